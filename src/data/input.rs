@@ -1,0 +1,119 @@
+//! The user's rows, in the user's own number type and units.
+
+use std::ops::Range;
+
+use ndarray::{ArrayBase, Ix2, s};
+use num_traits::AsPrimitive;
+
+/// Word counts: one row per document, in compressed sparse row form.
+pub type CountMatrix = sprs::CsMatI<f32, u32, usize>;
+
+/// Rows to cluster or to label. NaN marks a missing cell.
+///
+/// Make one with `Data::from`, out of a two-dimensional array or view of any numeric type and
+/// order, or out of a [`CountMatrix`]. Neither is copied.
+pub struct Data<'a> {
+    pub(crate) values: Values<'a>,
+    names: Option<Vec<String>>,
+    /// Where these rows start in the whole table, and its length: other ranks hold the rest.
+    pub(crate) first_row: usize,
+    pub(crate) total_rows: usize,
+}
+
+pub(crate) enum Values<'a> {
+    Dense(Box<dyn Matrix + 'a>),
+    Sparse(CountMatrix),
+}
+
+/// A dense matrix with its number type erased.
+pub(crate) trait Matrix: Send + Sync {
+    fn shape(&self) -> (usize, usize);
+    fn read(&self, rows: Range<usize>, out: &mut Vec<f64>);
+}
+
+impl<S> Matrix for ArrayBase<S, Ix2>
+where
+    S: ndarray::Data<Elem: AsPrimitive<f64>>,
+    Self: Send + Sync,
+{
+    fn shape(&self) -> (usize, usize) {
+        self.dim()
+    }
+
+    fn read(&self, rows: Range<usize>, out: &mut Vec<f64>) {
+        let part = self.slice(s![rows, ..]);
+        match part.as_slice() {
+            Some(cells) => out.extend(cells.iter().map(|cell| cell.as_())),
+            None => part.iter().for_each(|cell| out.push(cell.as_())),
+        }
+    }
+}
+
+impl<'a, S> From<ArrayBase<S, Ix2>> for Data<'a>
+where
+    S: ndarray::Data<Elem: AsPrimitive<f64>> + 'a,
+    ArrayBase<S, Ix2>: Send + Sync,
+{
+    fn from(array: ArrayBase<S, Ix2>) -> Self {
+        let total_rows = array.nrows();
+        Self { values: Values::Dense(Box::new(array)), names: None, first_row: 0, total_rows }
+    }
+}
+
+impl From<CountMatrix> for Data<'_> {
+    fn from(counts: CountMatrix) -> Self {
+        let total_rows = counts.rows();
+        Self { values: Values::Sparse(counts.into_csr()), names: None, first_row: 0, total_rows }
+    }
+}
+
+impl Data<'_> {
+    /// Names the columns (for counts, the words).
+    #[must_use]
+    pub fn with_names(mut self, names: Vec<String>) -> Self {
+        self.names = Some(names);
+        self
+    }
+
+    /// Marks these rows as the share of a longer table that starts at `first_row`.
+    pub(crate) fn into_share(self, first_row: usize, total_rows: usize) -> Self {
+        Self { first_row, total_rows, ..self }
+    }
+
+    /// The number of rows held.
+    pub fn rows(&self) -> usize {
+        self.shape().0
+    }
+
+    /// The number of columns.
+    pub fn columns(&self) -> usize {
+        self.shape().1
+    }
+
+    /// The columns' names, if they have any.
+    pub fn names(&self) -> Option<&[String]> {
+        self.names.as_deref()
+    }
+
+    fn shape(&self) -> (usize, usize) {
+        match &self.values {
+            Values::Dense(matrix) => matrix.shape(),
+            Values::Sparse(counts) => counts.shape(),
+        }
+    }
+
+    /// Replaces `out` with these rows' cells, row after row.
+    pub(crate) fn read(&self, rows: Range<usize>, out: &mut Vec<f64>) {
+        out.clear();
+        match &self.values {
+            Values::Dense(matrix) => matrix.read(rows, out),
+            Values::Sparse(counts) => {
+                out.resize(rows.len() * counts.cols(), 0.0);
+                for (cells, row) in out.chunks_mut(counts.cols()).zip(rows) {
+                    let words = counts.outer_view(row).expect("a row in range");
+                    words.iter().for_each(|(word, &count)| cells[word] = count.into());
+                }
+            }
+        }
+    }
+}

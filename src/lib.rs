@@ -1,0 +1,17 @@
+//! Exact, fast Dirichlet-process mixture clustering.
+#![warn(missing_docs)]
+
+mod data;
+mod error;
+mod fit;
+mod model;
+mod random;
+mod settings;
+mod summary;
+
+pub use data::{CountMatrix, Data};
+pub use error::{Error, Result};
+pub use fit::Fit;
+pub use model::{Component, Labels, Model};
+pub use settings::{Init, Likelihood, Sampler, Settings};
+pub use summary::{ClusterDetail, Diagnostic, Estimate, Summary, TraceRow};

@@ -1,0 +1,51 @@
+//! A fitted mixture in the data's own units: what `model.json` holds.
+
+use serde::{Deserialize, Serialize};
+
+use crate::settings::Likelihood;
+
+/// A fitted mixture: all that is needed to label, score and simulate rows.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Model {
+    /// The version of this layout.
+    pub format: u32,
+    /// The likelihood of each component.
+    pub family: Likelihood,
+    /// The columns' names (for counts, the words). Unnamed columns are `x1`, `x2` and so on.
+    pub columns: Vec<String>,
+    /// Whether the names came from the data, and so identify the columns of new rows.
+    pub named: bool,
+    /// Columns, from 0, that are constant or follow from the others. They enter no density.
+    pub redundant: Vec<usize>,
+    /// The number of clusters.
+    pub clusters: usize,
+    /// The components, by falling weight.
+    pub components: Vec<Component>,
+}
+
+/// One component of a [`Model`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Component {
+    /// Its share of the points.
+    pub weight: f64,
+    /// Its cluster. `None` marks a background that spans several clusters, among which its
+    /// points are shared out.
+    pub cluster: Option<usize>,
+    /// The mean of each column; for counts, the probability of each word.
+    pub mean: Vec<f64>,
+    /// Full: a row per column. Diagonal and spherical: one row, of variances. Counts: empty.
+    pub covariance: Vec<Vec<f64>>,
+}
+
+/// What a [`Model`] says of each row.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Labels {
+    /// The most probable cluster, from 0; −1 for a row with no usable value.
+    pub cluster: Vec<i32>,
+    /// The probability of that cluster; NaN for a row with no usable value.
+    pub probability: Vec<f32>,
+    /// The most probable component; −1 for a row with no usable value.
+    pub component: Vec<i32>,
+    /// The log density of the cells that the row has; 0 if it has none.
+    pub log_density: Vec<f64>,
+}
