@@ -5,6 +5,7 @@ mod data;
 mod error;
 mod fit;
 mod model;
+pub mod process;
 mod random;
 mod settings;
 mod summary;
