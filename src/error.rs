@@ -17,7 +17,10 @@ pub enum Error {
         /// What is wrong with it.
         problem: String,
     },
-    /// The data, prior or model cannot be used.
+    /// The fixed prior cannot be used.
+    #[error("the prior: {0}")]
+    Prior(String),
+    /// The data or model cannot be used.
     #[error("{0}")]
     Invalid(String),
     /// A file's content cannot be used.

@@ -3,16 +3,22 @@
 
 mod data;
 mod error;
+mod family;
 mod fit;
+mod linalg;
 mod model;
+mod parallel;
+mod prior;
 pub mod process;
 mod random;
 mod settings;
+mod simd;
 mod summary;
 
 pub use data::{CountMatrix, Data};
 pub use error::{Error, Result};
 pub use fit::Fit;
 pub use model::{Component, Labels, Model};
+pub use parallel::World;
 pub use settings::{Init, Likelihood, Sampler, Settings};
 pub use summary::{ClusterDetail, Diagnostic, Estimate, Summary, TraceRow};

@@ -5,6 +5,8 @@ use std::ops::Range;
 use ndarray::{ArrayBase, Ix2, s};
 use num_traits::AsPrimitive;
 
+use crate::error::Error;
+
 /// Word counts: one row per document, in compressed sparse row form.
 pub type CountMatrix = sprs::CsMatI<f32, u32, usize>;
 
@@ -93,6 +95,29 @@ impl Data<'_> {
     /// The columns' names, if they have any.
     pub fn names(&self) -> Option<&[String]> {
         self.names.as_deref()
+    }
+
+    pub(crate) fn name(&self, column: usize) -> String {
+        self.names().map_or_else(|| format!("x{}", column + 1), |names| names[column].clone())
+    }
+
+    pub(crate) fn bad_cell(&self, row: usize, column: usize, problem: &str) -> Error {
+        let (row, name) = (self.first_row + row + 1, self.name(column));
+        Error::Invalid(format!("row {row}, column {name}: {problem}"))
+    }
+
+    /// Whether `test` holds for the cells of each of `rows`.
+    pub(crate) fn all_rows(
+        &self,
+        rows: Range<usize>,
+        mut test: impl FnMut(&[f64]) -> bool,
+    ) -> bool {
+        const STEP: usize = 64;
+        let mut cells = Vec::new();
+        rows.clone().step_by(STEP).all(|start| {
+            self.read(start..rows.end.min(start + STEP), &mut cells);
+            cells.chunks_exact(self.columns()).all(&mut test)
+        })
     }
 
     fn shape(&self) -> (usize, usize) {

@@ -1,0 +1,168 @@
+//! Likelihoods with their conjugate priors, behind one interface that every sampler, move and
+//! summary uses.
+
+pub mod gaussian;
+mod mixture;
+pub mod multinomial;
+mod stats;
+
+use std::ops::Range;
+
+pub use gaussian::Gaussian;
+pub use mixture::{Matcher, Mixture};
+pub use multinomial::Multinomial;
+pub use stats::{Stats, Tally, Totals};
+
+use crate::data::{Data, Points};
+use crate::error::Result;
+use crate::parallel::{Chunks, Message};
+use crate::prior::FixedPrior;
+use crate::random::{Key, Stream};
+use crate::settings::Likelihood;
+use crate::simd::Scores;
+
+/// An exponential family of distributions, its atoms, together with a conjugate prior on them.
+pub trait Family: Clone + Sync + Message {
+    type Points: Points;
+    type Atom: Clone + Send + Sync;
+
+    /// The statistics of no points.
+    fn empty(&self) -> Stats;
+
+    /// Adds each (row, weight) to `stats`.
+    fn observe(&self, points: &Self::Points, rows: &[(u32, f32)], stats: &mut Stats);
+
+    /// The log density of the points behind `stats`, their atom integrated out.
+    fn log_marginal(&self, stats: &Stats) -> f64;
+
+    /// A draw from the posterior.
+    fn draw(&self, stats: &Stats, rng: &mut Stream) -> Self::Atom;
+
+    /// The atom that best predicts a further point.
+    fn estimate(&self, stats: &Stats) -> Self::Atom;
+
+    /// An atom in the place of `stats` but of a typical shape, even for one point: k-means with
+    /// these atoms starts every search.
+    fn outline(&self, stats: &Stats) -> Self::Atom;
+
+    /// The vector whose dot product with any statistics is their log likelihood under `atom`.
+    fn natural(&self, atom: &Self::Atom) -> Vec<f64>;
+
+    /// What would be left of `whole` without the `share` of its points that `atom` explains.
+    fn remainder(&self, whole: &Stats, atom: &Self::Atom, share: f64) -> Stats;
+
+    /// Lays out weighted atoms for [`score`](Self::score).
+    fn pack(&self, atoms: &[Self::Atom], log_weights: &[f64]) -> Vec<f32>;
+
+    /// Writes each atom's log weight plus its log density at each point of a block.
+    fn score(
+        &self,
+        packed: &[f32],
+        points: &Self::Points,
+        block: Range<usize>,
+        scores: &mut Scores,
+    );
+
+    /// Draws the occupied atoms and the learned part of the prior, leaving their joint posterior
+    /// invariant.
+    fn resample(&mut self, occupied: &[&Stats], rng: &mut Stream) -> Vec<Self::Atom>;
+
+    /// Moves the learned part of the prior toward its mode, for the warm-up.
+    fn tune(&mut self, occupied: &[Stats]);
+
+    /// The log prior density of the logarithms of the learned part of the prior.
+    fn log_hyperprior(&self) -> f64;
+
+    /// Corrects the scores of the `index`th incomplete row to those of the cells that it has.
+    fn score_incomplete(&self, _: &Mixture<Self>, _: &Self::Points, _index: usize, _: &mut Scores) {
+    }
+
+    /// Redraws the missing cells of the `index`th incomplete row.
+    fn impute(&self, _: &Self::Atom, _: &mut Self::Points, _index: usize, _: &mut Stream) {}
+
+    /// Which atoms of a mixture form one cluster.
+    fn group(&self, mixture: &Mixture<Self>) -> Grouping;
+
+    /// Draws each of `stats`' atoms from a stream of its own.
+    fn draw_each(&self, stats: &[&Stats], rng: &mut Stream) -> Vec<Self::Atom> {
+        let key = Key::draw(rng);
+        let heavy = stats.iter().map(|stats| stats.len()).sum::<usize>() > HEAVY_STATS;
+        crate::parallel::map(stats.len(), heavy, |k| self.draw(stats[k], &mut key.with(k).stream()))
+    }
+}
+
+/// The total size of the atoms' statistics above which work on them is worth sharing out.
+pub const HEAVY_STATS: usize = 1000;
+
+/// A family's dealings with the user's data, in the data's own units.
+pub trait Units: Family {
+    /// The family for a fit of `data`, whose chunks are `rows`.
+    fn for_data(
+        likelihood: Likelihood,
+        data: &Data,
+        rows: &Chunks<Range<usize>>,
+        prior: Option<&FixedPrior>,
+        key: Key,
+    ) -> Result<Self>;
+
+    /// The family and atoms that `describe` turned into these descriptions, heaviest first.
+    fn restore(
+        likelihood: Likelihood,
+        redundant: &[usize],
+        atoms: &[Described],
+    ) -> Result<(Self, Vec<Self::Atom>)>;
+
+    /// Converts rows to points. A fit passes a stream, with which ties are spread.
+    fn convert(
+        &self,
+        data: &Data,
+        rows: Range<usize>,
+        rng: Option<&mut Stream>,
+    ) -> Result<Self::Points>;
+
+    /// What turns the log density of each point into the data's units.
+    fn log_jacobians(&self, points: &Self::Points) -> Vec<f64>;
+
+    /// The columns that enter no density.
+    fn redundant(&self) -> Vec<usize>;
+
+    /// An atom's mean and covariance, as a model stores them.
+    fn describe(&self, atom: &Self::Atom) -> (Vec<f64>, Vec<Vec<f64>>);
+
+    /// The posterior mean of each column, where the summary gives intervals for it.
+    fn centre(&self, stats: &Stats) -> Vec<f64>;
+
+    /// The prior, in the form that fixes it.
+    fn prior(&self, likelihood: Likelihood) -> serde_json::Value;
+}
+
+/// An atom's mean and covariance, as a model stores them.
+pub type Described<'a> = (&'a [f64], &'a [Vec<f64>]);
+
+/// How the atoms of a mixture make up clusters.
+pub struct Grouping {
+    pub clusters: usize,
+    /// Each atom's cluster; `None` for a background, whose points belong to several.
+    pub cluster: Vec<Option<usize>>,
+    /// Each background atom, with the share of its points in each cluster.
+    pub backgrounds: Vec<(usize, Vec<f64>)>,
+}
+
+impl Grouping {
+    /// Each atom a cluster of its own.
+    pub fn apart(atoms: usize) -> Self {
+        Self { clusters: atoms, cluster: (0..atoms).map(Some).collect(), backgrounds: Vec::new() }
+    }
+
+    /// Each cluster's total of an amount given per atom.
+    pub fn totals(&self, amounts: &[f64]) -> Vec<f64> {
+        let mut totals = vec![0.0; self.clusters];
+        for (cluster, amount) in self.cluster.iter().zip(amounts) {
+            cluster.iter().for_each(|&cluster| totals[cluster] += amount);
+        }
+        for (atom, shares) in &self.backgrounds {
+            crate::linalg::add_scaled(&mut totals, amounts[*atom], shares);
+        }
+        totals
+    }
+}

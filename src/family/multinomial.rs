@@ -1,0 +1,245 @@
+//! Word counts: multinomials under a Dirichlet prior.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use rand::RngExt;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use statrs::function::gamma::ln_gamma;
+
+use super::{Described, Family, Grouping, Mixture, Stats, Totals, Units};
+use crate::data::{Data, Points, Sparse};
+use crate::error::{Error, Result};
+use crate::linalg::dot;
+use crate::parallel::{self, Chunks};
+use crate::prior::FixedPrior;
+use crate::process::log_dirichlet;
+use crate::random::{Key, Stream, log_uniform, normal};
+use crate::settings::Likelihood;
+use crate::simd::{Scores, vectorised};
+
+/// Word probabilities ~ Dirichlet(strength × base). An atom is their logarithms, and statistics are
+/// the number of documents followed by each word's count.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Multinomial {
+    base: Arc<Vec<f64>>,
+    /// If learned, it is Gamma(½, ½) and `base` averages 1.
+    pub strength: f64,
+    pub learned: bool,
+}
+
+/// Atoms are scored this many at a time.
+const GROUP: usize = 16;
+
+impl Multinomial {
+    pub fn new(base: Vec<f64>, learned: bool) -> Self {
+        Self { base: Arc::new(base), strength: 1.0, learned }
+    }
+
+    /// The pseudo-counts after the words of `stats`.
+    pub fn posterior<'a>(&'a self, stats: &'a Stats) -> impl Iterator<Item = f64> + Clone + 'a {
+        self.base.iter().zip(&stats[1..]).map(|(base, count)| self.strength * base + count.max(0.0))
+    }
+
+    /// The prior with its strength times `e^change`, and the log posterior of that strength.
+    fn shifted(&self, change: f64, occupied: &[&Stats]) -> (f64, Self) {
+        let other = Self { strength: self.strength * change.exp(), ..self.clone() };
+        let marginals = parallel::map(occupied.len(), self.base.len() > 100, |k| {
+            other.log_marginal(occupied[k])
+        });
+        (marginals.iter().sum::<f64>() + other.log_hyperprior(), other)
+    }
+}
+
+/// ln Γ(from + count) − ln Γ(from). Most counts are small and whole, and a product is quicker.
+fn log_rising(from: f64, count: f64) -> f64 {
+    match count as u32 {
+        whole @ ..=12 if f64::from(whole) == count => {
+            (0..whole).map(|i| from + f64::from(i)).product::<f64>().ln()
+        }
+        _ => ln_gamma(from + count) - ln_gamma(from),
+    }
+}
+
+fn log_shares(amounts: impl Iterator<Item = f64> + Clone) -> Vec<f64> {
+    let total: f64 = amounts.clone().sum();
+    amounts.map(|amount| (amount / total).ln()).collect()
+}
+
+impl Family for Multinomial {
+    type Points = Sparse;
+    type Atom = Vec<f64>;
+
+    fn empty(&self) -> Stats {
+        Stats(vec![0.0; 1 + self.base.len()])
+    }
+
+    fn observe(&self, points: &Sparse, rows: &[(u32, f32)], stats: &mut Stats) {
+        for &(row, weight) in rows {
+            stats[0] += f64::from(weight);
+            for &(word, count) in points.row(row as usize) {
+                stats[1 + word as usize] += f64::from(weight) * f64::from(count);
+            }
+        }
+    }
+
+    fn log_marginal(&self, stats: &Stats) -> f64 {
+        let used = self.base.iter().zip(&stats[1..]).filter(|&(_, &count)| count > 0.0);
+        let (words, tokens) = used.fold((0.0, 0.0), |(words, tokens), (base, &count)| {
+            (words + log_rising(self.strength * base, count), tokens + count)
+        });
+        words - log_rising(self.strength * self.base.iter().sum::<f64>(), tokens)
+    }
+
+    fn draw(&self, stats: &Stats, rng: &mut Stream) -> Vec<f64> {
+        log_dirichlet(self.posterior(stats), rng)
+    }
+
+    fn estimate(&self, stats: &Stats) -> Vec<f64> {
+        log_shares(self.posterior(stats))
+    }
+
+    fn outline(&self, stats: &Stats) -> Vec<f64> {
+        // Half the words' own frequencies and half the prior's, however few the words.
+        let per_base = (1.0 + stats[1..].iter().sum::<f64>()) / self.base.iter().sum::<f64>();
+        log_shares(
+            self.base.iter().zip(&stats[1..]).map(|(base, count)| per_base * base + count.max(0.0)),
+        )
+    }
+
+    fn natural(&self, atom: &Vec<f64>) -> Vec<f64> {
+        [&[0.0], &atom[..]].concat()
+    }
+
+    fn remainder(&self, whole: &Stats, atom: &Vec<f64>, share: f64) -> Stats {
+        let tokens = share * whole[1..].iter().sum::<f64>();
+        let words = whole[1..]
+            .iter()
+            .zip(atom)
+            .map(|(count, log_p)| (count - tokens * log_p.exp()).max(0.0));
+        Stats([(1.0 - share) * whole.count()].into_iter().chain(words).collect())
+    }
+
+    /// A row of the atoms' log weights, then one per word, each padded to whole groups.
+    fn pack(&self, atoms: &[Vec<f64>], log_weights: &[f64]) -> Vec<f32> {
+        let width = atoms.len().next_multiple_of(GROUP);
+        let mut packed = vec![0.0; (1 + self.base.len()) * width];
+        for (row, entries) in packed.chunks_exact_mut(width).enumerate() {
+            for (k, entry) in entries[..atoms.len()].iter_mut().enumerate() {
+                *entry =
+                    if row == 0 { log_weights[k] } else { atoms[k][row - 1].max(-1e25) } as f32;
+            }
+        }
+        packed
+    }
+
+    fn score(&self, packed: &[f32], points: &Sparse, block: Range<usize>, scores: &mut Scores) {
+        let (groups, packed) = (scores.atoms.len().div_ceil(GROUP), packed.as_chunks::<GROUP>().0);
+        // In f64, since a long document's scores are large and only their differences matter.
+        let mut sums = vec![[0.0; GROUP]; groups];
+        vectorised!(for (lane, row) in block.enumerate() {
+            for (group, sums) in sums.iter_mut().enumerate() {
+                let mut sum = packed[group].map(f64::from);
+                for &(word, count) in points.row(row) {
+                    let entries = &packed[(1 + word as usize) * groups + group];
+                    (0..GROUP).for_each(|k| sum[k] += f64::from(count) * f64::from(entries[k]));
+                }
+                *sums = sum;
+            }
+            let sums = &sums.as_flattened()[..scores.atoms.len()];
+            let top = sums.iter().fold(f64::MIN, |top, &sum| if sum > top { sum } else { top });
+            scores
+                .atoms
+                .iter_mut()
+                .zip(sums)
+                .for_each(|(score, sum)| score[lane] = (sum - top) as f32);
+            scores.base[lane] = top;
+        })
+    }
+
+    fn resample(&mut self, occupied: &[&Stats], rng: &mut Stream) -> Vec<Vec<f64>> {
+        if self.learned {
+            // With the atoms integrated out, which pin the strength down far more than the data do.
+            let step = normal(rng) * rng.random_range(-6.0..0.5f64).exp();
+            let (proposed, other) = self.shifted(step, occupied);
+            if log_uniform(rng) < proposed - self.shifted(0.0, occupied).0 {
+                *self = other;
+            }
+        }
+        self.draw_each(occupied, rng)
+    }
+
+    fn tune(&mut self, occupied: &[Stats]) {
+        const STEP: f64 = 0.3;
+        if self.learned {
+            let occupied: Vec<&Stats> = occupied.iter().collect();
+            let [less, same, more] =
+                [-STEP, 0.0, STEP].map(|change| self.shifted(change, &occupied).0);
+            let newton = STEP / 2.0 * (more - less) / (2.0 * same - less - more).max(1e-9);
+            self.strength *= newton.clamp(-1.5, 1.5).exp();
+        }
+    }
+
+    fn log_hyperprior(&self) -> f64 {
+        if self.learned { (self.strength.ln() - self.strength) / 2.0 } else { 0.0 }
+    }
+
+    fn group(&self, mixture: &Mixture<Self>) -> Grouping {
+        Grouping::apart(mixture.len())
+    }
+}
+
+impl Units for Multinomial {
+    fn for_data(
+        _: Likelihood,
+        data: &Data,
+        rows: &Chunks<Range<usize>>,
+        prior: Option<&FixedPrior>,
+        _: Key,
+    ) -> Result<Self> {
+        let words = data.columns();
+        let Some(prior) = prior else {
+            let _ = (rows, dot, Totals::default);
+            return Ok(Self::new(vec![1.0; words], true));
+        };
+        prior.allow_only(&["pseudo_counts"])?;
+        let wanted = format!("a list of {words} numbers from 1e-12 to 1e12");
+        let valid = |counts: &Vec<f64>| {
+            counts.len() == words && counts.iter().all(|c| (1e-12..=1e12).contains(c))
+        };
+        Ok(Self::new(prior.get("pseudo_counts", &wanted, valid)?, false))
+    }
+
+    fn restore(_: Likelihood, _: &[usize], atoms: &[Described]) -> Result<(Self, Vec<Vec<f64>>)> {
+        if let Some(k) = atoms.iter().position(|atom| atom.0.iter().any(|&p| p < 0.0)) {
+            return Err(Error::Invalid(format!("component {k}: a word's probability is negative")));
+        }
+        let logarithms = atoms.iter().map(|atom| atom.0.iter().map(|p| p.ln()).collect()).collect();
+        Ok((Self::new(vec![1.0; atoms[0].0.len()], false), logarithms))
+    }
+
+    fn convert(&self, data: &Data, rows: Range<usize>, _: Option<&mut Stream>) -> Result<Sparse> {
+        Sparse::of(data, rows)
+    }
+
+    fn log_jacobians(&self, points: &Sparse) -> Vec<f64> {
+        vec![0.0; points.len()]
+    }
+
+    fn redundant(&self) -> Vec<usize> {
+        Vec::new()
+    }
+
+    fn describe(&self, atom: &Vec<f64>) -> (Vec<f64>, Vec<Vec<f64>>) {
+        (atom.iter().map(|log_p| log_p.exp()).collect(), Vec::new())
+    }
+
+    fn centre(&self, _: &Stats) -> Vec<f64> {
+        Vec::new()
+    }
+
+    fn prior(&self, _: Likelihood) -> Value {
+        json!({"pseudo_counts": self.posterior(&self.empty()).collect::<Vec<_>>()})
+    }
+}

@@ -1,0 +1,116 @@
+//! From a block's log scores to weights relative to each point's best atom.
+
+use fearless_simd::prelude::*;
+
+use super::{LANES, Lanes, TILE, tiles, vectorised};
+
+/// How each atom scores each point of a block.
+///
+/// The best atom's weight, 1, is never added to the others, so that a weight of 1e-30 beside it
+/// keeps its full relative precision.
+pub struct Scores {
+    /// Per atom: log scores, less `base`; after [`normalise`](Self::normalise), weights.
+    pub atoms: Vec<Lanes>,
+    /// What a family took out of all of a point's scores to keep them small.
+    pub base: [f64; LANES],
+    /// The best log score, less `base`.
+    pub top: Lanes,
+    /// The sum of the weights of all atoms but the best.
+    pub rest: Lanes,
+    best: Lanes,
+}
+
+impl Scores {
+    pub fn new(atoms: usize) -> Self {
+        let zero = Lanes::ZERO;
+        Self { atoms: vec![zero; atoms], base: [0.0; LANES], top: zero, rest: zero, best: zero }
+    }
+
+    pub fn normalise(&mut self) {
+        vectorised!(simd => normalise(simd, self))
+    }
+
+    #[inline]
+    pub fn best(&self, lane: usize) -> usize {
+        self.best[lane] as u32 as usize
+    }
+
+    /// The log of the sum of the scores.
+    #[inline]
+    pub fn log_total(&self, lane: usize) -> f64 {
+        self.base[lane] + f64::from(self.top[lane]) + f64::from((1.0 + self.rest[lane]).ln())
+    }
+
+    /// A point's weights, atom by atom.
+    #[inline]
+    pub fn weights(&self, lane: usize) -> impl Iterator<Item = f64> + Clone {
+        self.atoms.iter().map(move |atom| f64::from(atom[lane]))
+    }
+
+    /// For each atom, a bit per point whose weight is above `least`.
+    pub fn above(&self, least: f32, masks: &mut Vec<u64>) {
+        masks.resize(self.atoms.len(), 0);
+        vectorised!(simd => above(simd, &self.atoms, least, masks))
+    }
+}
+
+#[inline(always)]
+fn normalise<S: Simd>(simd: S, scores: &mut Scores) {
+    let zero = S::f32s::splat(simd, 0.0);
+    for start in tiles::<S>() {
+        let (mut top, mut best) = ([S::f32s::splat(simd, f32::MIN); TILE], [zero; TILE]);
+        let mut index = zero;
+        for atom in &scores.atoms {
+            let score = atom.load(simd, start);
+            for i in 0..TILE {
+                best[i] = score[i].simd_gt(top[i]).select(index, best[i]);
+                top[i] = score[i].max(top[i]);
+            }
+            index += 1.0;
+        }
+        let (mut rest, mut index) = ([zero; TILE], zero);
+        for atom in &mut scores.atoms {
+            let mut weight = atom.load(simd, start);
+            for i in 0..TILE {
+                weight[i] = exp(simd, weight[i] - top[i]);
+                rest[i] = best[i].simd_eq(index).select(rest[i], rest[i] + weight[i]);
+            }
+            atom.store::<S>(start, weight);
+            index += 1.0;
+        }
+        scores.top.store::<S>(start, top);
+        scores.best.store::<S>(start, best);
+        scores.rest.store::<S>(start, rest);
+    }
+}
+
+/// eˣ for x ≤ 0, to a few units in the last place. It stops at e⁻⁸⁰, short of slow subnormals and
+/// far below what a 53-bit uniform resolves.
+#[inline(always)]
+fn exp<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
+    // Adding this rounds to a whole number, and leaves its biased exponent in the low bits.
+    const ROUNDER: f32 = 12_582_912.0 + 127.0;
+    // Minimax for the relative error of 2ᶠ on [−½, ½]; the constant term is exactly 1.
+    const COEFFICIENTS: [f32; 5] =
+        [1.3264742e-03, 9.671518e-03, 5.5507336e-02, 2.4022242e-01, 6.93147e-01];
+    let x = x.max(S::f32s::splat(simd, -80.0));
+    let shifted = x.mul_add(std::f32::consts::LOG2_E, ROUNDER);
+    let fraction = x.mul_sub(std::f32::consts::LOG2_E, shifted - ROUNDER);
+    let mut power = S::f32s::splat(simd, COEFFICIENTS[0]);
+    for coefficient in &COEFFICIENTS[1..] {
+        power = power.mul_add(fraction, *coefficient);
+    }
+    power.mul_add(fraction, 1.0) * S::f32s::from_bits(shifted.to_bits() << 23)
+}
+
+#[inline(always)]
+fn above<S: Simd>(simd: S, atoms: &[Lanes], least: f32, masks: &mut [u64]) {
+    let width = S::f32s::LEN;
+    for (atom, mask) in atoms.iter().zip(masks) {
+        *mask = 0;
+        for (index, lanes) in atom.chunks_exact(width).enumerate() {
+            *mask |=
+                S::f32s::from_slice(simd, lanes).simd_gt(least).to_bitmask() << (index * width);
+        }
+    }
+}
