@@ -12,6 +12,7 @@ mod prior;
 pub mod process;
 mod random;
 mod settings;
+mod simulate;
 mod simd;
 mod summary;
 
@@ -21,4 +22,5 @@ pub use fit::Fit;
 pub use model::{Component, Labels, Model};
 pub use parallel::World;
 pub use settings::{Init, Likelihood, Sampler, Settings};
+pub use simulate::{Simulation, Weights, adjusted_rand};
 pub use summary::{ClusterDetail, Diagnostic, Estimate, Summary, TraceRow};
