@@ -5,6 +5,7 @@ mod data;
 mod error;
 mod family;
 mod fit;
+pub mod io;
 mod linalg;
 mod model;
 mod parallel;

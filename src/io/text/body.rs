@@ -1,0 +1,127 @@
+//! Parsing the rows of a text table into numbers.
+
+use csv::ByteRecord;
+
+use super::cell::Cell;
+use super::dialect::Dialect;
+use super::layout::Layout;
+use crate::io::columns::Chosen;
+use crate::io::limits::{MOST_ROWS, at_most};
+use crate::io::pieces::Piece;
+use crate::io::{Outcome, Problem, counted, quoted, refuse};
+
+/// Consecutive rows of the chosen columns.
+pub struct Block {
+    pub cells: Vec<f64>,
+    pub rows: usize,
+    /// Its last rows that hold nothing at all. At the end of the file they are not data.
+    pub empty_at_end: usize,
+    pub columns: Vec<Tally>,
+}
+
+/// The cells of a column that are not numbers.
+#[derive(Default)]
+pub struct Tally {
+    pub missing: usize,
+    pub faults: usize,
+    pub first_fault: Option<Problem>,
+}
+
+impl Block {
+    pub fn new(columns: usize) -> Self {
+        let columns = (0..columns).map(|_| Tally::default()).collect();
+        Self { cells: Vec::new(), rows: 0, empty_at_end: 0, columns }
+    }
+
+    pub fn append(&mut self, next: Self) -> Outcome<()> {
+        self.cells.try_reserve(next.cells.len()).map_err(|_| "does not fit in memory")?;
+        self.cells.extend(next.cells);
+        self.rows += next.rows;
+        if next.empty_at_end < next.rows {
+            self.empty_at_end = 0;
+        }
+        self.empty_at_end += next.empty_at_end;
+        for (tally, more) in self.columns.iter_mut().zip(next.columns) {
+            tally.missing += more.missing;
+            tally.faults += more.faults;
+            tally.first_fault = tally.first_fault.take().or(more.first_fault);
+        }
+        at_most(MOST_ROWS, self.rows, "rows or more")
+    }
+}
+
+pub struct Parser<'a> {
+    dialect: Dialect,
+    width: usize,
+    chosen: &'a Chosen,
+    /// Chosen columns that were blank in the first rows, and may yet turn out to be text.
+    undecided: Vec<bool>,
+}
+
+impl<'a> Parser<'a> {
+    pub fn new(dialect: Dialect, layout: &Layout, chosen: &'a Chosen) -> Self {
+        let blank = |place| layout.column(place, dialect).iter().all(|&cell| cell == Cell::Missing);
+        let undecided = chosen.places.iter().map(|&at| !chosen.demanded && blank(at)).collect();
+        Self { dialect, width: layout.width, chosen, undecided }
+    }
+
+    pub fn parse(&self, piece: &Piece) -> Outcome<Block> {
+        let mut block = Block::new(self.chosen.places.len());
+        block.cells.reserve(piece.bytes.len() / 8);
+        let mut records = self.dialect.records(&piece.bytes);
+        while let Some((offset, record)) = records.next() {
+            let empty = record.as_slice().trim_ascii_start().is_empty();
+            if !empty && !self.fits(record) {
+                let (line, cells) = (piece.line_at(offset), counted(record.len(), "cell"));
+                refuse!(
+                    "line {line} has {cells}, but the table has {}",
+                    counted(self.width, "column")
+                );
+            }
+            for (slot, &place) in self.chosen.places.iter().enumerate() {
+                let text = record.get(place).unwrap_or_default().trim_ascii();
+                let cell = self.dialect.cell(text);
+                block.cells.push(cell.value());
+                let fault = || self.fault(piece.line_at(offset), place, text);
+                match cell {
+                    Cell::Number(_) => {}
+                    Cell::Missing => block.columns[slot].missing += 1,
+                    _ if self.undecided[slot] => {
+                        block.columns[slot].faults += 1;
+                        block.columns[slot].first_fault.get_or_insert_with(fault);
+                    }
+                    _ => return Err(fault()),
+                }
+            }
+            block.rows += 1;
+            block.empty_at_end = if empty { block.empty_at_end + 1 } else { 0 };
+        }
+        Ok(block)
+    }
+
+    fn fits(&self, record: &ByteRecord) -> bool {
+        record.len() >= self.width
+            && (self.width..record.len()).all(|extra| record[extra].trim_ascii().is_empty())
+    }
+
+    #[cold]
+    fn fault(&self, line: usize, place: usize, text: &[u8]) -> Problem {
+        let other_mark = Cell::parse(text, !self.dialect.decimal_comma);
+        let cause = match (self.dialect.cell(text), other_mark) {
+            (Cell::Infinite, _) => "is infinite; leave the cell empty if the value is unknown",
+            (_, Cell::Number(_)) if self.dialect.decimal_comma => {
+                "has a point, but the table's numbers have decimal commas"
+            }
+            (_, Cell::Number(_)) => {
+                "has a comma; pass --decimal-comma, or save it without thousands separators"
+            }
+            (Cell::Formatted, _) => {
+                "is not a plain number; save it without thousands separators, brackets or signs \
+                 such as $ and %, and with any minus in front"
+            }
+            _ => "is not a number; correct it, or leave the column out with --exclude",
+        };
+        let column = quoted(&self.chosen.names[place]);
+        format!("line {line}, column {column}: {} {cause}", quoted(text)).into()
+    }
+}
