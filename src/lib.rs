@@ -1,7 +1,9 @@
 //! Exact, fast Dirichlet-process mixture clustering.
 #![warn(missing_docs)]
 
+mod chain;
 mod data;
+mod em;
 mod error;
 mod family;
 mod fit;
@@ -11,17 +13,22 @@ mod model;
 mod parallel;
 mod prior;
 pub mod process;
+mod progress;
 mod random;
+mod sampler;
 mod settings;
-mod simulate;
 mod simd;
+mod simulate;
 mod summary;
+mod warm_up;
 
+pub use chain::Checkpointing;
 pub use data::{CountMatrix, Data};
 pub use error::{Error, Result};
-pub use fit::Fit;
+pub use fit::{Control, Fit, fit, fit_with};
 pub use model::{Component, Labels, Model};
 pub use parallel::World;
+pub use progress::{Progress, ProgressCallback};
 pub use settings::{Init, Likelihood, Sampler, Settings};
 pub use simulate::{Simulation, Weights, adjusted_rand};
 pub use summary::{ClusterDetail, Diagnostic, Estimate, Summary, TraceRow};

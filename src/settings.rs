@@ -97,6 +97,10 @@ const MOST_CHAINS: usize = 256;
 const MOST_SWEEPS: usize = 100_000_000;
 
 impl Settings {
+    pub(crate) fn start(&self) -> Init {
+        self.init.unwrap_or(if self.sampler == Sampler::Crp { Init::Random } else { Init::Warm })
+    }
+
     /// Refuses impossible values. [`fit`](crate::fit) does this too; call it to fail before
     /// reading a large file.
     pub fn check(&self) -> Result<()> {

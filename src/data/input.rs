@@ -5,7 +5,7 @@ use std::ops::Range;
 use ndarray::{ArrayBase, Ix2, s};
 use num_traits::AsPrimitive;
 
-use crate::error::Error;
+use crate::error::{Error, Result};
 
 /// Word counts: one row per document, in compressed sparse row form.
 pub type CountMatrix = sprs::CsMatI<f32, u32, usize>;
@@ -95,6 +95,41 @@ impl Data<'_> {
     /// The columns' names, if they have any.
     pub fn names(&self) -> Option<&[String]> {
         self.names.as_deref()
+    }
+
+    /// Refuses what no fit could use.
+    pub(crate) fn check(&self) -> Result<()> {
+        let (rows, columns) = (self.total_rows, self.columns());
+        match self.names().map(<[String]>::len) {
+            _ if rows == 0 || columns == 0 => {
+                Err(Error::Invalid(format!("no data: {rows} rows of {columns} columns")))
+            }
+            Some(names) if names != columns => {
+                Err(Error::Invalid(format!("{names} names for {columns} columns")))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// A checksum of the values in `rows`.
+    pub(crate) fn checksum(&self, rows: Range<usize>) -> u32 {
+        let (mut hasher, mut bytes) = (crc32fast::Hasher::new(), Vec::new());
+        let mut add = |values: &mut dyn Iterator<Item = f64>| {
+            bytes.clear();
+            values.for_each(|value| {
+                bytes.extend(if value.is_nan() { [0xff; 8] } else { value.to_le_bytes() })
+            });
+            bytes.push(b'\n');
+            hasher.update(&bytes);
+            true
+        };
+        match &self.values {
+            Values::Dense(_) => self.all_rows(rows, |row| add(&mut row.iter().copied())),
+            Values::Sparse(counts) => rows.filter_map(|row| counts.outer_view(row)).all(|words| {
+                add(&mut words.iter().flat_map(|(word, &count)| [word as f64, count.into()]))
+            }),
+        };
+        hasher.finalize()
     }
 
     pub(crate) fn name(&self, column: usize) -> String {

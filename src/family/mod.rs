@@ -63,6 +63,9 @@ pub trait Family: Clone + Sync + Message {
         scores: &mut Scores,
     );
 
+    /// Roughly the multiply-adds that scoring one point with one atom takes.
+    fn score_cost(&self) -> usize;
+
     /// Draws the occupied atoms and the learned part of the prior, leaving their joint posterior
     /// invariant.
     fn resample(&mut self, occupied: &[&Stats], rng: &mut Stream) -> Vec<Self::Atom>;

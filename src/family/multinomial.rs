@@ -158,6 +158,10 @@ impl Family for Multinomial {
         })
     }
 
+    fn score_cost(&self) -> usize {
+        self.base.len().min(300)
+    }
+
     fn resample(&mut self, occupied: &[&Stats], rng: &mut Stream) -> Vec<Vec<f64>> {
         if self.learned {
             // With the atoms integrated out, which pin the strength down far more than the data do.

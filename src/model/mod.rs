@@ -1,6 +1,10 @@
 //! A fitted mixture in the data's own units: what `model.json` holds.
 
+mod predict;
+mod stored;
+
 use serde::{Deserialize, Serialize};
+pub(crate) use stored::FORMAT;
 
 use crate::settings::Likelihood;
 
@@ -48,4 +52,27 @@ pub struct Labels {
     pub component: Vec<i32>,
     /// The log density of the cells that the row has; 0 if it has none.
     pub log_density: Vec<f64>,
+}
+
+impl Model {
+    /// For counts, the `count` words that most set a cluster apart from the whole corpus.
+    pub fn telling_words(&self, cluster: usize, count: usize) -> Vec<&str> {
+        let frequencies = |wanted: &dyn Fn(&Component) -> bool| {
+            let (mut sums, mut weight) = (vec![0.0; self.columns.len()], 0.0);
+            for component in self.components.iter().filter(|component| wanted(component)) {
+                crate::linalg::add_scaled(&mut sums, component.weight, &component.mean);
+                weight += component.weight;
+            }
+            sums.into_iter().map(move |sum| sum / weight)
+        };
+        // Each word's term of the Kullback–Leibler divergence; with one cluster, its frequency.
+        let tells =
+            |(own, all): (f64, f64)| if self.clusters > 1 { own * (own / all).ln() } else { own };
+        let scores =
+            frequencies(&|c| c.cluster == Some(cluster)).zip(frequencies(&|_| true)).map(tells);
+        let mut words: Vec<_> =
+            scores.zip(&self.columns).filter(|(score, _)| *score > 0.0).collect();
+        words.sort_by(|a, b| b.0.total_cmp(&a.0));
+        words.into_iter().take(count).map(|(_, word)| word.as_str()).collect()
+    }
 }

@@ -43,6 +43,11 @@ impl Chunks<Range<usize>> {
 }
 
 impl<C: Send + Sync> Chunks<C> {
+    /// Chunks that this rank works on by itself.
+    pub fn alone(local: Vec<C>) -> Self {
+        Self { world: World::default(), total: local.len(), first: 0, local }
+    }
+
     pub fn world(&self) -> &World {
         &self.world
     }

@@ -47,6 +47,32 @@ impl Scores {
         self.atoms.iter().map(move |atom| f64::from(atom[lane]))
     }
 
+    /// Sets each of these atoms' weights to the sum over the normalised `parts` that belong to it.
+    pub fn pool(&mut self, parts: &Self, belongs_to: &[Option<usize>]) {
+        self.atoms.fill(Lanes::ZERO);
+        vectorised!(for (part, atom) in parts.atoms.iter().zip(belongs_to) {
+            if let Some(atom) = atom {
+                self.atoms[*atom].iter_mut().zip(part.iter()).for_each(|(sum, part)| *sum += part);
+            }
+        })
+    }
+
+    /// For each point, the atom with the most weight, and its share of all the weight.
+    pub fn best_and_share(&self) -> (Lanes, Lanes) {
+        let (mut best, mut most, mut total) = (Lanes::ZERO, Lanes::ZERO, Lanes::ZERO);
+        vectorised!({
+            for (index, atom) in self.atoms.iter().enumerate() {
+                for lane in 0..LANES {
+                    best[lane] = if atom[lane] > most[lane] { index as f32 } else { best[lane] };
+                    most[lane] = if atom[lane] > most[lane] { atom[lane] } else { most[lane] };
+                    total[lane] += atom[lane];
+                }
+            }
+            (0..LANES).for_each(|lane| most[lane] /= total[lane]);
+        });
+        (best, most)
+    }
+
     /// For each atom, a bit per point whose weight is above `least`.
     pub fn above(&self, least: f32, masks: &mut Vec<u64>) {
         masks.resize(self.atoms.len(), 0);

@@ -37,7 +37,7 @@ pub struct Summary {
     pub sweeps: usize,
     /// The share of the points that a kept sweep scored, on average.
     pub visited_share: f64,
-    /// The prior at the best chain's last draw, in the form of [`Settings::prior`].
+    /// The prior that was learned, in the form of [`Settings::prior`].
     pub prior: serde_json::Value,
     /// The settings of the fit.
     pub settings: Settings,

@@ -202,6 +202,10 @@ impl Family for Gaussian {
         self.shape.score(packed, points, block, scores);
     }
 
+    fn score_cost(&self) -> usize {
+        self.shape.d + self.shape.moments()
+    }
+
     fn resample(&mut self, occupied: &[&Stats], rng: &mut Stream) -> Vec<Atom> {
         let atoms = self.draw_each(occupied, rng);
         if self.learned {

@@ -1,0 +1,201 @@
+//! Greedy splits and merges on a sample, judged by the evidence.
+
+use rand::RngExt;
+
+use super::{in_chunks, one_point};
+use crate::data::Points;
+use crate::em::{Candidate, Halves, Shared, k_means};
+use crate::family::{Family, Mixture, Stats};
+use crate::parallel;
+use crate::progress::Monitor;
+use crate::random::{Key, Stream, categorical};
+use crate::sampler::impute_all;
+
+const MOST_ROUNDS: usize = 12;
+/// The most atoms that the search from above starts with.
+const MOST_SEEDS: usize = 48;
+
+/// Improves `found` on a new sample. The first search, with no atoms yet, runs from both ends:
+/// splitting alone stalls where no single split pays, and merging alone where there are too few.
+pub fn improve<F: Family>(
+    found: Candidate<F>,
+    sample: &F::Points,
+    rng: &mut Stream,
+    monitor: &Monitor,
+) -> Candidate<F> {
+    let points = in_chunks(&found.family, sample);
+    let search = |found, rng: &mut Stream| {
+        let mut search = Search { found, points: points.map(|_, points| points.clone()), monitor };
+        search.run(rng);
+        search.found
+    };
+    if !found.stats.is_empty() {
+        return search(found, rng);
+    }
+    let many = (sample.len() / 10).clamp(4, MOST_SEEDS).min(sample.len());
+    let tries = [1, many].into_iter().map(|seeds| {
+        let stats =
+            k_means(&found.family, sample, spread_seeds(&found.family, sample, seeds, rng), 4);
+        let found = search(Candidate::new(found.family.clone(), found.alpha, stats), rng);
+        (found.score(), found)
+    });
+    tries.max_by(|a, b| a.0.total_cmp(&b.0)).expect("two tries").1
+}
+
+/// Single points, each picked in proportion to its distance from those before it.
+fn spread_seeds<F: Family>(
+    family: &F,
+    points: &F::Points,
+    count: usize,
+    rng: &mut Stream,
+) -> Vec<Stats> {
+    let mut seeds = vec![one_point(family, points, rng.random_range(0..points.len()))];
+    let mut nearness = vec![f64::MIN; points.len()];
+    while seeds.len() < count {
+        Mixture::outline(family, &seeds[seeds.len() - 1..]).scan(points, |block, scores| {
+            for (lane, near) in nearness[block].iter_mut().enumerate() {
+                *near = near.max(scores.base[lane] + f64::from(scores.top[lane]));
+            }
+        });
+        let nearest = nearness.iter().copied().fold(f64::MIN, f64::max);
+        seeds.push(one_point(
+            family,
+            points,
+            categorical(nearness.iter().map(|near| nearest - near), rng),
+        ));
+    }
+    seeds
+}
+
+/// The best of a few tries at splitting `points`, if the evidence is for it.
+pub fn split<F: Family>(
+    family: &F,
+    alpha: f64,
+    points: &F::Points,
+    rng: &mut Stream,
+) -> Option<Vec<Stats>> {
+    if points.len() < 2 {
+        return None;
+    }
+    let fit = |start, steps| Halves::fit(family, alpha, points, start, steps);
+    let tries =
+        (0..2).map(|_| fit(k_means(family, points, spread_seeds(family, points, 2, rng), 3), 2));
+    let mut best = tries.max_by(|a, b| a.gain.total_cmp(&b.gain))?;
+    // Go on for as long as, at the present rate, the split could soon pay.
+    for _ in 0..4 {
+        if best.gain > 0.0 {
+            break;
+        }
+        let before = best.gain;
+        best = fit(best.stats, 3);
+        let hopeful = best.gain + 2.0 * (best.gain - before) > 0.0;
+        if !hopeful {
+            break;
+        }
+    }
+    (best.gain > 0.0).then_some(best.stats)
+}
+
+struct Search<'a, F: Family> {
+    found: Candidate<F>,
+    points: Shared<F>,
+    monitor: &'a Monitor<'a>,
+}
+
+impl<F: Family> Search<'_, F> {
+    fn run(&mut self, rng: &mut Stream) {
+        self.found.tune();
+        self.settle(rng);
+        self.shrink();
+        for _ in 0..MOST_ROUNDS {
+            let atoms = self.found.stats.len();
+            if self.monitor.is_stopped() || !self.grow(rng) {
+                break;
+            }
+            self.settle(rng);
+            self.shrink();
+            if self.found.stats.len() <= atoms {
+                break;
+            }
+        }
+    }
+
+    /// Brings the missing cells, the atoms and the prior into line with each other.
+    fn settle(&mut self, rng: &mut Stream) {
+        let incomplete = self.points.local.iter().any(|points| !points.incomplete().is_empty());
+        for _ in 0..if incomplete { 4 } else { 1 } {
+            if incomplete {
+                self.draw_labels(rng);
+            }
+            self.found.step(&self.points, 1);
+            self.found.tune();
+        }
+    }
+
+    fn draw_labels(&mut self, rng: &mut Stream) -> Vec<Vec<u32>> {
+        let (mixture, key) = (self.found.mixture(), Key::draw(rng));
+        let draw = |index, points: &mut _| {
+            vec![impute_all(&mixture, points, &mut key.with(index).stream()).0]
+        };
+        self.points.reduce_mut(draw, parallel::concatenate)
+    }
+
+    /// Splits each atom whose points the evidence would rather see in two.
+    fn grow(&mut self, rng: &mut Stream) -> bool {
+        let labels = self.draw_labels(rng);
+        let Candidate { family, alpha, stats, .. } = &self.found;
+        let mut members = vec![self.points.local[0].emptied(); stats.len()];
+        for (points, labels) in self.points.local.iter().zip(labels) {
+            (0..).zip(labels).for_each(|(row, atom)| members[atom as usize].append(points, &[row]));
+        }
+        let key = Key::draw(rng);
+        let halves = parallel::map(stats.len(), true, |k| {
+            split(family, *alpha, &members[k], &mut key.with(k).stream())
+        });
+        let grown = halves.iter().any(Option::is_some);
+        self.found.stats = halves
+            .into_iter()
+            .zip(stats)
+            .flat_map(|(halves, whole)| halves.unwrap_or_else(|| vec![whole.clone()]))
+            .collect();
+        grown
+    }
+
+    /// Makes every cut that pays at once, and then those that pay after a few EM steps.
+    fn shrink(&mut self) {
+        while !self.monitor.is_stopped() {
+            let mut cuts = self.found.cuts(&self.points);
+            let sure = cuts.partition_point(|cut| cut.gain > 0.0);
+            if sure > 0 {
+                self.found.cut(&cuts[..sure]);
+                self.found.tune();
+                continue;
+            }
+            cuts.retain(|cut| cut.gain > -0.15 * cut.size - 3.0);
+            if !self.try_cuts(cuts) {
+                break;
+            }
+        }
+    }
+
+    fn try_cuts(&mut self, mut cuts: Vec<crate::em::Cut>) -> bool {
+        const STEPS: usize = 4;
+        if cuts.is_empty() {
+            return false;
+        }
+        let before = self.found.clone();
+        self.found.step(&self.points, STEPS);
+        let to_beat = self.found.score();
+        while !cuts.is_empty() {
+            let mut trial = before.clone();
+            trial.cut(&cuts);
+            trial.step(&self.points, STEPS);
+            if trial.score() > to_beat {
+                self.found = trial;
+                return true;
+            }
+            cuts.truncate(if cuts.len() > 1 { cuts.len().div_ceil(3) } else { 0 });
+        }
+        false
+    }
+}
