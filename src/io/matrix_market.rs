@@ -164,3 +164,74 @@ fn compress(mut entries: Vec<Entry>, rows: usize, words: usize) -> CountMatrix {
     indices.shrink_to_fit();
     CountMatrix::new((rows, words), starts, indices, counts)
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use crate::io::tests::*;
+    use crate::io::{Columns, ReadOptions};
+
+    fn file(field: &str, rest: &str) -> String {
+        format!("%%MatrixMarket matrix coordinate {field} general\n% a comment\n{rest}")
+    }
+
+    #[test]
+    fn words_can_be_named_and_left_out() {
+        let words = ["the", "cat", "sat"].map(String::from);
+        let options = ReadOptions {
+            columns: Columns::Except(&words[..1]),
+            vocabulary: Some(&words),
+            ..<_>::default()
+        };
+        let file = file("pattern", "2 3 3\r\n2 3\r\n2 1\r\n1 2\r\n");
+        let seen = read_share(file.as_bytes(), &options, &|rows, _| 1..rows).unwrap();
+        assert_eq!((seen.cells, seen.names.as_str()), (present([0, 1]), "cat,sat"));
+        let options = ReadOptions { vocabulary: Some(&words[1..]), ..<_>::default() };
+        let message = read_share(file.as_bytes(), &options, &|rows, _| 0..rows).unwrap_err();
+        assert!(message.contains("3 columns, but the vocabulary has 2 words"), "{message}");
+    }
+
+    #[test]
+    fn faults_are_named_with_their_line() {
+        for (rest, words) in [
+            ("2 2 2\n1 1 1\n2 1 -1\n", "line 5: row 2, column 1: a count must be"),
+            ("2 2 1\n\n1 1 0.5\n", "line 5: row 1, column 1: a count must be"),
+            ("2 2 1\n1 1 nan\n", "not NaN"),
+            ("2 2 1\n0 1 1\n", "line 4: row 0, column 1 is outside"),
+            ("2 2 1\n1 1\n", "line 4: \"1 1\" is not"),
+            ("2 2\n", "line 3:"),
+            ("2 2 900000000000\n1 1 1\n", "cut short"),
+            ("2 2 1\n1 1 1\n2 2 1\n", "more entries"),
+            ("4000000000 2 1\n1 1 1\n", "the limit"),
+            ("2 4000000000 1\n1 1 1\n", "the limit"),
+        ] {
+            assert_refused(file("real", rest), words);
+        }
+        assert_refused(file("complex", "1 1 0\n"), "line 1:");
+    }
+
+    proptest! {
+        #![proptest_config(seeded(1000))]
+
+        #[test]
+        fn entries_add_up_in_any_order(
+            entries in prop::collection::vec((0..4usize, 0..3usize, 0..500u32), 0..20),
+            real in any::<bool>(),
+        ) {
+            let (mut text, mut dense) = (format!("4 3 {}\n", entries.len()), [0; 12]);
+            for (row, word, count) in entries {
+                dense[3 * row + word] += count;
+                let count = if real { format!("{:e}", f64::from(count)) } else { count.to_string() };
+                text += &format!("{} {}\t{count}\n", row + 1, word + 1);
+            }
+            let field = if real { "real" } else { "integer" };
+            prop_assert_eq!(read(file(field, &text)).unwrap().cells, present(dense));
+        }
+
+        #[test]
+        fn no_damage_panics(bytes in damaged(file("real", "30 20 4\n1 1 2\n30 2 1e1\n7 20 3\n1 1 4\n").into())) {
+            assert_survives(&bytes);
+        }
+    }
+}

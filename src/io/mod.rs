@@ -18,12 +18,15 @@ mod output;
 mod parquet;
 mod pieces;
 mod source;
+#[cfg(test)]
+mod tests;
 mod text;
 
 use std::ops::Range;
 
+pub use self::parquet::is_decoding_parquet;
 pub use columns::Columns;
-pub use output::*;
+pub use output::{Directory, Extras, Rows, write_predictions, write_rows, write_table};
 pub use source::Source;
 
 use crate::data::Data;
@@ -80,11 +83,4 @@ fn quoted(text: impl AsRef<[u8]>) -> String {
 fn missing_note(missing: usize) -> Option<String> {
     let cells = counted(missing, "missing cell");
     (missing > 0).then(|| format!("{cells}: each row is judged by the cells that it has"))
-}
-
-/// Property tests that try the same cases on every run.
-#[cfg(test)]
-fn seeded(cases: u32) -> proptest::test_runner::Config {
-    let rng_seed = proptest::test_runner::RngSeed::Fixed(0);
-    proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..<_>::default() }
 }

@@ -130,3 +130,78 @@ impl Array {
 fn count_missing<'a, T: PartialOrd + 'a>(cells: impl Iterator<Item = &'a T>) -> usize {
     cells.filter(|&cell| cell.partial_cmp(cell).is_none()).count()
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use crate::io::tests::*;
+
+    fn npy(descriptor: &str, fortran: &str, shape: &str, cells: &[u8]) -> Vec<u8> {
+        let header =
+            format!("{{'descr': {descriptor}, 'fortran_order': {fortran}, 'shape': {shape}}}\n");
+        [b"\x93NUMPY\x01\0", &(header.len() as u16).to_le_bytes()[..], header.as_bytes(), cells]
+            .concat()
+    }
+
+    #[test]
+    fn every_number_type_is_read() {
+        let cases: [(&str, &[u8], f64); 9] = [
+            ("'|b1'", &[1], 1.0),
+            ("'|i1'", &[0xfe], -2.0),
+            ("'<u2'", &[1, 0xff], 65281.0),
+            ("'>i2'", &[0xff, 0], -256.0),
+            ("'<f2'", &[0, 0x3e], 1.5),
+            ("'>f4'", &2.5f32.to_be_bytes(), 2.5),
+            ("'<u4'", &u32::MAX.to_le_bytes(), 4294967295.0),
+            ("'>i8'", &(-7i64).to_be_bytes(), -7.0),
+            ("'<f8'", &0.1f64.to_le_bytes(), 0.1),
+        ];
+        for (descriptor, bytes, value) in cases {
+            assert_eq!(read(npy(descriptor, "False", "(1,)", bytes)).unwrap().cells, [Some(value)]);
+        }
+    }
+
+    #[test]
+    fn a_share_is_the_same_in_either_order() {
+        for (fortran, cells) in [("False", [1, 2, 3, 4, 5, 6]), ("True", [1, 3, 5, 2, 4, 6])] {
+            let file = npy("'|u1'", fortran, "(3, 2)", &cells);
+            let share = |rows: std::ops::Range<usize>| {
+                read_share(&file, &<_>::default(), &|_, _| rows.clone())
+            };
+            assert_eq!(share(1..3).unwrap().cells, present([3, 4, 5, 6]));
+            assert_eq!(share(3..3).unwrap().cells, []);
+        }
+    }
+
+    #[test]
+    fn a_long_array_keeps_its_order_and_counts_its_gaps() {
+        let cells = (0..900_000).map(|at| if at % 300_000 == 1 { f32::NAN } else { at as f32 });
+        let bytes: Vec<u8> = cells.clone().flat_map(f32::to_le_bytes).collect();
+        let seen = read(npy("'<f4'", "False", "(300000, 3)", &bytes)).unwrap();
+        assert!(
+            seen.cells.into_iter().eq(cells.map(|cell| (!cell.is_nan()).then_some(cell.into())))
+        );
+        assert!(seen.notes.contains("3 missing cells"));
+    }
+
+    #[test]
+    fn other_arrays_are_refused() {
+        assert_refused(npy("'<f8'", "False", "(4000000000, 90000)", &[0; 8]), "cut short");
+        assert_refused(npy("'<f8'", "False", "(5000000000, 1)", &[]), "the limit");
+        assert_refused(npy("'<f8'", "False", "(0, 3)", &[]), "no data");
+        assert_refused(npy("'<f8'", "False", "(1, 1, 1)", &[0; 8]), "reshape");
+        assert_refused(npy("'<c8'", "False", "(1,)", &[0; 8]), "\"<c8\"");
+        assert_refused(npy("[('a', '<f8')]", "False", "(1,)", &[0; 8]), "structured");
+        assert_refused(b"\x93NUMPY\x02\0\xff\xff\xff\xff{", "header");
+    }
+
+    proptest! {
+        #![proptest_config(seeded(2000))]
+
+        #[test]
+        fn no_damage_panics(bytes in damaged(npy("'<i2'", "True", "(3, 2)", &[7; 12]))) {
+            assert_survives(&bytes);
+        }
+    }
+}

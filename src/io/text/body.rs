@@ -8,7 +8,7 @@ use super::layout::Layout;
 use crate::io::columns::Chosen;
 use crate::io::limits::{MOST_ROWS, at_most};
 use crate::io::pieces::Piece;
-use crate::io::{Outcome, Problem, counted, quoted, refuse};
+use crate::io::{Outcome, Problem, counted, quoted};
 
 /// Consecutive rows of the chosen columns.
 pub struct Block {
@@ -72,11 +72,7 @@ impl<'a> Parser<'a> {
         while let Some((offset, record)) = records.next() {
             let empty = record.as_slice().trim_ascii_start().is_empty();
             if !empty && !self.fits(record) {
-                let (line, cells) = (piece.line_at(offset), counted(record.len(), "cell"));
-                refuse!(
-                    "line {line} has {cells}, but the table has {}",
-                    counted(self.width, "column")
-                );
+                return Err(self.misfit(piece.line_at(offset), record.len()));
             }
             for (slot, &place) in self.chosen.places.iter().enumerate() {
                 let text = record.get(place).unwrap_or_default().trim_ascii();
@@ -102,6 +98,15 @@ impl<'a> Parser<'a> {
     fn fits(&self, record: &ByteRecord) -> bool {
         record.len() >= self.width
             && (self.width..record.len()).all(|extra| record[extra].trim_ascii().is_empty())
+    }
+
+    fn misfit(&self, line: usize, cells: usize) -> Problem {
+        let advice = match (self.width, cells, self.dialect.delimiter) {
+            (1, 2, b',') => "; if these are decimal commas, pass --delimiter ';'",
+            _ => "",
+        };
+        let (cells, columns) = (counted(cells, "cell"), counted(self.width, "column"));
+        format!("line {line} has {cells}, but the table has {columns}{advice}").into()
     }
 
     #[cold]

@@ -81,9 +81,12 @@ fn merit(start: &[u8], delimiter: u8) -> (bool, bool, bool, bool) {
     let width = dialect.usual_width(&rows);
     let (mut all, mut some, mut split) = (0, 0, 0);
     for row in rows.iter().filter(|row| width > 1 && row.cells.len() == width) {
-        let cells = || row.cells.iter().map(|text| dialect.cell(text));
-        let numeric = cells().any(Cell::is_quantity);
-        all += usize::from(numeric && cells().all(|cell| cell != Cell::Text));
+        let numeric = row.cells.iter().any(|text| dialect.cell(text).is_quantity());
+        let plain = |comma| {
+            let mut cells = row.cells.iter().map(|text| Cell::parse(text, comma));
+            cells.all(|cell| matches!(cell, Cell::Number(_) | Cell::Missing))
+        };
+        all += usize::from(numeric && (plain(false) || plain(true)));
         some += usize::from(numeric);
         split += 1;
     }

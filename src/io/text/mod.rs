@@ -4,6 +4,8 @@ mod body;
 mod cell;
 mod dialect;
 mod layout;
+#[cfg(test)]
+mod tests;
 
 use std::io::Read;
 

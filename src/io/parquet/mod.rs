@@ -1,5 +1,10 @@
 //! Parquet tables, read a column to a thread.
 
+mod run;
+#[cfg(test)]
+mod tests;
+
+use std::cell::Cell;
 use std::io::{BufReader, Read};
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -9,21 +14,18 @@ use bytes::Bytes;
 use ndarray::{Array2, ShapeBuilder};
 use num_traits::AsPrimitive;
 use parquet::basic::{ConvertedType, LogicalType, Type};
-use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
-use parquet::data_type::DataType;
 use parquet::file::reader::{ChunkReader, FileReader, Length, SerializedFileReader};
 use parquet::record::Field;
 use parquet::schema::types::ColumnDescriptor;
 use rayon::prelude::*;
 
+use self::run::Run;
 use super::columns::Chosen;
 use super::limits::{MOST_COLUMNS, check_shape};
 use super::measurement::{DATE, SAMPLE_ROWS, TEXT, objection};
 use super::source::FileCursor;
 use super::{Input, Outcome, ReadOptions, Share, memory, missing_note, quoted, refuse};
 use crate::data::Data;
-
-const BATCH_ROWS: usize = 8192;
 
 struct Table(SerializedFileReader<FileCursor>);
 
@@ -86,9 +88,19 @@ pub fn for_each_row(
     })
 }
 
-/// The library panics on some damaged files.
+thread_local!(static DECODING: Cell<bool> = const { Cell::new(false) });
+
+/// Whether this thread is decoding Parquet. The decoder panics on some damaged files, which
+/// [`Source`](super::Source) turns into an error, so a panic hook may keep quiet meanwhile.
+pub fn is_decoding_parquet() -> bool {
+    DECODING.get()
+}
+
 fn guarded<T>(read: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
-    catch_unwind(AssertUnwindSafe(read)).unwrap_or_else(|_| refuse!("is a damaged Parquet file"))
+    let before = DECODING.replace(true);
+    let outcome = catch_unwind(AssertUnwindSafe(read));
+    DECODING.set(before);
+    outcome.unwrap_or_else(|_| refuse!("is a damaged Parquet file"))
 }
 
 const NESTED: &str = "a list";
@@ -133,7 +145,7 @@ impl Table {
         let mut cells = memory::zeroed::<T>(rows.len(), places.len())?;
         let columns = cells.par_chunks_mut(rows.len().max(1)).zip(places);
         let fill = |(column, &place): (&mut [T], &usize)| {
-            self.fill(place, rows.start, column)?;
+            guarded(|| self.fill(place, rows.start, column))?;
             Ok(column.iter().filter(|cell| cell.as_().is_nan()).count())
         };
         let missing = columns.map(fill).sum::<Outcome<usize>>()?;
@@ -162,82 +174,6 @@ impl Table {
         }
         Ok(())
     }
-}
-
-/// Consecutive rows of one column in one row group.
-struct Run<'a, T> {
-    column: &'a ColumnDescriptor,
-    skip: usize,
-    out: &'a mut [T],
-}
-
-impl<T: Copy + 'static> Run<'_, T>
-where
-    f64: AsPrimitive<T>,
-{
-    fn fill(self, reader: ColumnReader) -> Outcome<()> {
-        use ColumnReader::*;
-        let kind = self.column.converted_type();
-        let unit =
-            10f64.powi(if kind == ConvertedType::DECIMAL { self.column.type_scale() } else { 0 });
-        let from_bytes = |bytes: &[u8]| match bytes {
-            &[low, high] if kind != ConvertedType::DECIMAL => {
-                half::f16::from_le_bytes([low, high]).into()
-            }
-            _ => big_endian(bytes) / unit,
-        };
-        match reader {
-            Int32ColumnReader(cells) if kind == ConvertedType::UINT_32 => {
-                self.decode(cells, |&cell| cell.cast_unsigned().into())
-            }
-            Int64ColumnReader(cells) if kind == ConvertedType::UINT_64 => {
-                self.decode(cells, |&cell| cell.cast_unsigned() as f64)
-            }
-            BoolColumnReader(cells) => self.decode(cells, |&cell| cell.into()),
-            Int32ColumnReader(cells) => self.decode(cells, |&cell| f64::from(cell) / unit),
-            Int64ColumnReader(cells) => self.decode(cells, |&cell| cell as f64 / unit),
-            Int96ColumnReader(cells) => self.decode(cells, |cell| cell.to_seconds() as f64),
-            FloatColumnReader(cells) => self.decode(cells, |&cell| cell.into()),
-            DoubleColumnReader(cells) => self.decode(cells, |&cell| cell),
-            ByteArrayColumnReader(cells) => self.decode(cells, |cell| from_bytes(cell.data())),
-            FixedLenByteArrayColumnReader(cells) => {
-                self.decode(cells, |cell| from_bytes(cell.data()))
-            }
-        }
-    }
-
-    fn decode<D: DataType>(
-        self,
-        mut reader: ColumnReaderImpl<D>,
-        number: impl Fn(&D::T) -> f64,
-    ) -> Outcome<()> {
-        reader.skip_records(self.skip)?;
-        let (mut levels, mut values) = (Vec::new(), Vec::new());
-        let present = self.column.max_def_level();
-        for batch in self.out.chunks_mut(BATCH_ROWS) {
-            levels.clear();
-            values.clear();
-            if reader.read_records(batch.len(), Some(&mut levels), None, &mut values)?.0
-                < batch.len()
-            {
-                refuse!("column {} holds fewer rows than promised", quoted(self.column.name()));
-            }
-            // A column that cannot hold nulls has no levels.
-            levels.resize(batch.len(), present);
-            let mut values = values.iter().map(&number);
-            for (cell, &level) in batch.iter_mut().zip(&levels) {
-                *cell =
-                    if level == present { values.next() } else { None }.unwrap_or(f64::NAN).as_();
-            }
-        }
-        Ok(())
-    }
-}
-
-/// A two's-complement integer of any length.
-fn big_endian(bytes: &[u8]) -> f64 {
-    let sign = if bytes.first().is_some_and(|&first| first >= 0x80) { -1.0 } else { 0.0 };
-    bytes.iter().fold(sign, |value, &byte| value * 256.0 + f64::from(byte))
 }
 
 // The library's own reader of a `File` seeks, so threads cannot share it.
