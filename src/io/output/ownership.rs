@@ -35,7 +35,7 @@ pub fn is_own(folder: &Path, name: &str) -> bool {
         TRACE => holds(&["chain,sweep,seconds,occupied,"]),
         MODEL => holds(&["\"format\"", "\"family\"", "\"columns\""]),
         SUMMARY => holds(&["\"points\"", "\"unlabelled\"", "\"columns\""]),
-        REPORT => holds(&["<!doctype html>", "stickbreak"]),
+        REPORT => holds(&[r#"<meta name="generator" content="stickbreak"#]),
         TABLE => {
             memmem::find(&start(1 << 22), format!("{}\n", ADDED_COLUMNS[1]).as_bytes()).is_some()
         }
