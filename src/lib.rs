@@ -1,6 +1,7 @@
 //! Exact, fast Dirichlet-process mixture clustering.
 #![warn(missing_docs)]
 
+mod atomic;
 mod chain;
 mod data;
 mod em;
@@ -28,7 +29,7 @@ pub use data::{CountMatrix, Data};
 pub use error::{Error, Result};
 pub use fit::{Control, Fit, fit, fit_with};
 pub use model::{Component, Labels, Model};
-pub use parallel::World;
+pub use parallel::{Traffic, World};
 pub use progress::{Progress, ProgressCallback};
 pub use report::report;
 pub use settings::{Init, Likelihood, Sampler, Settings};

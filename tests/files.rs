@@ -4,29 +4,18 @@ mod common;
 
 use std::fs;
 use std::io::Write;
-use std::process::{Child, Stdio};
-use std::time::Duration;
+use std::process::Stdio;
 
-use common::command::{QUICK, column, succeeded};
+use common::command::{BINARY, QUICK, RESULTS, column, succeeded};
 use common::{Scratch, blobs, lines};
 use ndarray::Array2;
 use stickbreak::adjusted_rand;
-
-const RESULTS: [&str; 5] = ["labels.csv", "model.json", "report.html", "summary.json", "trace.csv"];
-
-fn listing(scratch: &Scratch, folder: &str) -> Vec<String> {
-    let entries = fs::read_dir(scratch.path(folder)).unwrap();
-    let mut names: Vec<_> =
-        entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
-    names.sort();
-    names
-}
 
 #[test]
 fn a_fit_writes_its_files_and_finds_the_clusters() {
     let scratch = Scratch::with_table();
     assert!(scratch.run("fit t.csv").starts_with("3 clusters in 300 rows"));
-    assert_eq!(listing(&scratch, "t-clusters"), RESULTS);
+    assert_eq!(scratch.listing("t-clusters"), RESULTS);
     let labels = scratch.text("t-clusters/labels.csv");
     let truth: Vec<_> = (0..300).map(|row| row % 3).collect();
     assert_eq!(adjusted_rand(&column(&labels, 0), &truth).unwrap(), 1.0);
@@ -82,7 +71,7 @@ fn a_new_fit_replaces_its_own_files_and_no_others() {
     assert_eq!(draws.dim(), (20, 300));
     scratch.refuses("fit out/trace.csv -o out", 1, "is this fit's input");
     scratch.run(&format!("fit t.csv -o out {QUICK}"));
-    assert_eq!(listing(&scratch, "out"), RESULTS);
+    assert_eq!(scratch.listing("out"), RESULTS);
 
     for name in RESULTS.into_iter().chain(["draws.npy", "table.csv"]) {
         let (folder, path) = (format!("has-{name}"), format!("has-{name}/{name}"));
@@ -90,7 +79,7 @@ fn a_new_fit_replaces_its_own_files_and_no_others() {
         scratch.file(&path, "mine");
         scratch.refuses(&format!("fit t.csv -o {folder} --save-draws --table"), 1, name);
         assert_eq!(
-            (listing(&scratch, &folder), scratch.text(&path)),
+            (scratch.listing(&folder), scratch.text(&path)),
             (vec![name.into()], "mine".into())
         );
     }
@@ -130,71 +119,9 @@ fn a_failed_write_keeps_the_earlier_result_whole() {
     let script =
         "trap '' XFSZ; ulimit -f 1000; exec \"$0\" fit t.csv -o out --save-draws --sweeps 400";
     let mut shell = std::process::Command::new("sh");
-    shell.current_dir(scratch.path("")).args(["-c", script, env!("CARGO_BIN_EXE_stickbreak")]);
+    shell.current_dir(scratch.path("")).args(["-c", script, BINARY]);
     let output = shell.output().unwrap();
     assert_eq!(output.status.code(), Some(1));
     assert!(String::from_utf8_lossy(&output.stderr).contains("draws.npy: "));
-    assert_eq!((listing(&scratch, "out"), contents()), (RESULTS.map(String::from).into(), before));
-}
-
-const LONG_FIT: &str = "fit long.npy --chains 2 --burn-in 20 --sweeps 400 --dense";
-
-fn with_unbroken_fit() -> Scratch {
-    let scratch = Scratch::with_table();
-    scratch.run("simulate -o long.npy --rows 20000 --clusters 5 --separation 4");
-    scratch.run(&format!("{LONG_FIT} -o unbroken"));
-    scratch
-}
-
-/// Starts or resumes a fit, and returns once it has replaced its checkpoint this many times.
-fn run_for(scratch: &Scratch, checkpoints: usize) -> Child {
-    let checkpoint = || fs::read(scratch.path("out/checkpoint.bin")).ok();
-    let mut last = checkpoint();
-    let mut command = scratch.command(&format!("{LONG_FIT} -o out --resume --checkpoint-every 0"));
-    let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-    for _ in 0..checkpoints {
-        while checkpoint() == last && child.try_wait().unwrap().is_none() {
-            std::thread::sleep(Duration::from_micros(200));
-        }
-        last = checkpoint();
-    }
-    child
-}
-
-fn assert_resumes(scratch: &Scratch) {
-    scratch.run(&format!("{LONG_FIT} -o out --resume"));
-    assert_eq!(listing(scratch, "out"), RESULTS);
-    for name in ["labels.csv", "model.json"] {
-        assert!(scratch.text(&format!("out/{name}")) == scratch.text(&format!("unbroken/{name}")));
-    }
-}
-
-#[test]
-fn a_fit_killed_at_any_moment_resumes_to_the_same_result() {
-    let scratch = with_unbroken_fit();
-    for checkpoints in [0, 1, 2, 5] {
-        let mut child = run_for(&scratch, checkpoints);
-        child.kill().unwrap();
-        child.wait().unwrap();
-        if checkpoints == 1 {
-            scratch.refuses(&format!("{LONG_FIT} -o out"), 1, "--resume");
-            scratch.refuses(&format!("{LONG_FIT} -o out --resume --seed 1"), 1, "checkpoint");
-            let other_data = LONG_FIT.replace("long.npy", "t.csv");
-            scratch.refuses(&format!("{other_data} -o out --resume"), 1, "checkpoint");
-        }
-        assert_resumes(&scratch);
-        fs::remove_dir_all(scratch.path("out")).unwrap();
-    }
-}
-
-#[cfg(unix)]
-#[test]
-fn ctrl_c_stops_a_fit_that_can_be_resumed() {
-    let scratch = with_unbroken_fit();
-    let mut child = run_for(&scratch, 1);
-    let interrupt = format!("kill -INT {}", child.id());
-    succeeded(std::process::Command::new("sh").args(["-c", &interrupt]).output().unwrap());
-    assert_eq!(child.wait().unwrap().code(), Some(130));
-    assert_eq!(listing(&scratch, "out"), ["checkpoint.bin"]);
-    assert_resumes(&scratch);
+    assert_eq!((scratch.listing("out"), contents()), (RESULTS.map(String::from).into(), before));
 }

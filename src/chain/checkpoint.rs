@@ -1,7 +1,7 @@
 //! Saving the chains between sweeps, and going on from there. `docs/formats.md` has the layout.
 
 use std::fs::File;
-use std::io::{BufReader, BufWriter, Read, Write};
+use std::io::{BufReader, Read};
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
@@ -11,6 +11,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::{Chain, Record, Run, Schedule};
+use crate::atomic::Staged;
 use crate::data::{Data, Points};
 use crate::em::Shared;
 use crate::error::{Error, Result};
@@ -25,7 +26,7 @@ const FORMAT: u32 = 1;
 /// Where and when a fit saves its chains.
 #[derive(Clone, Debug)]
 pub struct Checkpointing {
-    /// The file, which is replaced atomically.
+    /// The file, in a directory that exists. It is replaced atomically.
     pub path: PathBuf,
     /// The time between saves. An interrupted fit also saves as it stops.
     pub every: Duration,
@@ -112,23 +113,10 @@ impl<'a> Store<'a> {
         });
         let pieces = world.is_first().then_some(head).into_iter().chain(chunks);
 
-        let path = &self.options.path;
-        let create = || {
-            let folder = path.parent().filter(|folder| *folder != "").unwrap_or(".".as_ref());
-            std::fs::create_dir_all(folder)?;
-            tempfile::Builder::new().prefix(".checkpoint-").tempfile_in(folder).map(BufWriter::new)
-        };
-        let mut file =
-            world.agree(world.is_first().then(create).transpose().map_err(Error::io(path)))?;
-        let written = world
-            .in_order(pieces, |piece| file.as_mut().map_or(Ok(()), |file| file.write_all(piece)));
-        let replace = |file: BufWriter<tempfile::NamedTempFile>| {
-            let file = file.into_inner()?;
-            file.as_file().sync_all()?;
-            Ok(file.persist(path).map(drop)?)
-        };
-        world
-            .agree(written.and_then(|()| file.map_or(Ok(()), replace)).map_err(Error::io(path)))?;
+        let staged = Staged::write(&self.options.path, world, |out| {
+            world.in_order(pieces, |piece| out.write_all(piece))
+        })?;
+        world.agree(staged.map_or(Ok(()), Staged::publish_durably))?;
         self.saved = Instant::now();
         Ok(())
     }
@@ -197,10 +185,12 @@ impl<'a> Store<'a> {
         let (schedule, chains): (Schedule, Vec<StoredChain<F>>) =
             read_frame(file).ok_or_else(damaged)?;
         let mut chunks: Vec<Vec<_>> = chains.iter().map(|_| Vec::new()).collect();
-        for index in 0..self.rows.held().end {
+        for _ in 0..self.rows.held().start * chains.len() {
+            skip_frame(file).ok_or_else(damaged)?;
+        }
+        for _ in self.rows.held() {
             for chain in &mut chunks {
-                let chunk = read_frame(file).ok_or_else(damaged)?;
-                chain.extend(self.rows.held().contains(&index).then_some(chunk));
+                chain.push(read_frame(file).ok_or_else(damaged)?);
             }
         }
         Ok((schedule, chains, chunks))
@@ -212,6 +202,13 @@ fn frame(value: &impl Serialize) -> Vec<u8> {
     let bytes = postcard::to_stdvec(value).expect("a state that serialises");
     [&(bytes.len() as u64).to_le_bytes()[..], &crc32fast::hash(&bytes).to_le_bytes(), &bytes]
         .concat()
+}
+
+/// Passes over another rank's chunk.
+fn skip_frame(file: &mut BufReader<File>) -> Option<()> {
+    let mut len = [0; 8];
+    file.read_exact(&mut len).ok()?;
+    file.seek_relative(i64::from_le_bytes(len).checked_add(4)?).ok()
 }
 
 fn read_frame<T: DeserializeOwned>(file: &mut impl Read) -> Option<T> {

@@ -45,6 +45,8 @@ pub fn fit(data: &Data, settings: &Settings) -> Result<Fit> {
 
 /// As [`fit`], with progress reports, checkpoints or several ranks.
 pub fn fit_with(data: &Data, settings: &Settings, control: &Control) -> Result<Fit> {
+    control.world.check_alike("release", crate::simd::arithmetic())?;
+    control.world.check_alike("the settings", format!("{settings:?}"))?;
     settings.check()?;
     data.check()?;
     if settings.sampler == Sampler::Crp && !control.world.is_alone() {

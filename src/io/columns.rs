@@ -135,12 +135,17 @@ impl Chosen {
     }
 
     /// Completes the reading of `rows`, out of `total_rows`.
-    pub fn into_input(self, data: Data<'static>, rows: Range<usize>, total_rows: usize) -> Input {
+    pub fn into_input(
+        &self,
+        (data, missing): (Data<'static>, usize),
+        rows: Range<usize>,
+        total_rows: usize,
+    ) -> Input {
         let mut data = data.into_share(rows.start, total_rows);
         if self.named {
             data = data.with_names(self.places.iter().map(|&at| self.names[at].clone()).collect());
         }
-        Input { data, notes: self.note().into_iter().collect() }
+        Input { data, notes: self.note().into_iter().collect(), missing }
     }
 }
 

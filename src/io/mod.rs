@@ -52,10 +52,12 @@ pub struct Input {
     pub data: Data<'static>,
     /// Plain sentences: the lines and columns left out, and the number of missing cells.
     pub notes: Vec<String>,
+    /// Missing cells in the rows held.
+    missing: usize,
 }
 
 /// Given a table's rows and chosen columns, the rows that this process is to hold.
-pub type Share<'a> = &'a dyn Fn(usize, usize) -> Range<usize>;
+type Share<'a> = &'a dyn Fn(usize, usize) -> Range<usize>;
 
 /// Why a file cannot be read. [`Source`] puts the file's name in front.
 type Problem = Box<dyn std::error::Error + Send + Sync>;
@@ -79,7 +81,6 @@ fn quoted(text: impl AsRef<[u8]>) -> String {
     format!("{:?}", if start.len() < text.len() { start + "…" } else { start })
 }
 
-/// The note on the missing cells among the rows read, if there are any.
 fn missing_note(missing: usize) -> Option<String> {
     let cells = counted(missing, "missing cell");
     (missing > 0).then(|| format!("{cells}: each row is judged by the cells that it has"))

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use super::columns::Chosen;
 use super::limits::{MOST_COLUMNS, check_shape};
 use super::source::FileCursor;
-use super::{Input, Outcome, ReadOptions, Share, memory, missing_note, quoted, refuse};
+use super::{Input, Outcome, ReadOptions, Share, memory, quoted, refuse};
 use crate::data::Data;
 
 const LONGEST_HEADER: usize = 4096;
@@ -56,10 +56,7 @@ pub fn read(mut file: FileCursor, options: &ReadOptions, share: Share) -> Outcom
     let chosen = Chosen::new(options, columns, None, |_| None)?;
     let held = share(rows, chosen.places.len());
     let array = Array { file, rows, columns, by_column, foreign_byte_order };
-    let (data, missing) = read(&array, held.clone(), &chosen.places)?;
-    let mut input = chosen.into_input(data, held, rows);
-    input.notes.extend(missing_note(missing));
-    Ok(input)
+    Ok(chosen.into_input(read(&array, held.clone(), &chosen.places)?, held, rows))
 }
 
 /// The library allocates whatever length a header claims, and recurses on its brackets.

@@ -9,9 +9,10 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
 use super::limits::MOST_WORDS;
-use super::{Input, Outcome, Problem, ReadOptions, Share, refuse};
+use super::{Input, Outcome, Problem, ReadOptions, Share, missing_note, refuse};
 use super::{matrix_market, npy, parquet, text};
 use crate::error::{Error, Result};
+use crate::parallel::World;
 
 /// A file to read, in any supported format, gzipped or not. The path `-` is standard input.
 pub struct Source {
@@ -42,11 +43,24 @@ impl Source {
 
     /// Reads all the rows.
     pub fn read(&self, options: &ReadOptions) -> Result<Input> {
-        self.read_share(options, &|rows, _| 0..rows)
+        self.read_shared(options, &World::default())
+    }
+
+    /// Reads this rank's share of the rows. It fails on every rank if it fails on any.
+    pub fn read_shared(&self, options: &ReadOptions, world: &World) -> Result<Input> {
+        if self.is_stdin() && !world.is_alone() {
+            return Err(Error::file(self.name(), "reaches only one rank; name a file instead"));
+        }
+        let share = |rows, columns| world.share(rows, columns);
+        let mut input = world.agree(self.read_share(options, &share))?;
+        let shape = format!("{} × {}", input.data.total_rows, input.data.columns());
+        world.check_alike("a table of", shape).map_err(|error| Error::file(self.name(), error))?;
+        input.notes.extend(missing_note(world.exchange(input.missing).into_iter().sum()));
+        Ok(input)
     }
 
     /// Reads the rows that `share` asks for. The columns chosen do not depend on it.
-    pub fn read_share(&self, options: &ReadOptions, share: Share) -> Result<Input> {
+    pub(super) fn read_share(&self, options: &ReadOptions, share: Share) -> Result<Input> {
         self.with_content(|content| match content {
             Content::Npy(file) => npy::read(file, options, share),
             Content::Parquet(file) => parquet::read(file, options, share),

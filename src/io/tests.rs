@@ -25,7 +25,8 @@ pub fn read_share(bytes: &[u8], options: &ReadOptions, share: Share) -> Result<S
     let mut file = tempfile::NamedTempFile::new().unwrap();
     file.write_all(bytes).unwrap();
     let input = Source::new(file.path()).read_share(options, share);
-    let Input { data, notes } = input.map_err(|error| error.to_string())?;
+    let Input { data, mut notes, missing } = input.map_err(|error| error.to_string())?;
+    notes.extend(super::missing_note(missing));
     let mut cells = Vec::new();
     data.read(0..data.rows().min(1_000_000 / data.columns()), &mut cells);
     let cells = cells.into_iter().map(|cell| (!cell.is_nan()).then_some(cell)).collect();

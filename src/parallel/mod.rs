@@ -5,6 +5,8 @@
 //! shared out, and each reduces along one binary tree over the chunks, so that no result depends
 //! on the number of threads or ranks.
 
+#[cfg(feature = "mpi")]
+mod mpi;
 mod world;
 
 use std::ops::Range;
@@ -12,7 +14,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-pub use world::World;
+pub use world::{Traffic, World};
 
 /// What a pass may return: it can cross to another thread or rank.
 pub trait Message: Send + Serialize + DeserializeOwned {}

@@ -1,6 +1,7 @@
 //! The processes that share one fit.
 
 use std::ops::Range;
+use std::sync::{Arc, Mutex};
 
 use rayon::prelude::*;
 
@@ -12,7 +13,17 @@ use crate::error::{Error, Result};
 /// All ranks must make the same calls, in the same order.
 #[derive(Clone, Default)]
 pub struct World {
-    link: Option<std::sync::Arc<dyn Link>>,
+    link: Option<Arc<dyn Link>>,
+    traffic: Arc<Mutex<Traffic>>,
+}
+
+/// What the ranks have told each other, apart from the content of files.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Traffic {
+    /// Times that every rank waited for a message from every other.
+    pub exchanges: u64,
+    /// The length of all the ranks' messages together.
+    pub bytes: u64,
 }
 
 /// How ranks reach each other.
@@ -28,7 +39,40 @@ pub(super) trait Link: Send + Sync {
 impl World {
     /// Joins the other ranks that `mpirun` started, if the `mpi` feature is on. Call it once.
     pub fn join() -> Self {
+        #[cfg(feature = "mpi")]
+        if Self::is_launched() {
+            return Self { link: Some(Arc::new(super::mpi::Mpi::start())), ..Self::default() };
+        }
         Self::default()
+    }
+
+    /// Whether an MPI launcher started this process. Each leaves such variables.
+    pub fn is_launched() -> bool {
+        let marks = ["PMI_", "PMIX_RANK", "OMPI_COMM_WORLD_"].map(str::as_bytes);
+        std::env::vars_os()
+            .any(|(name, _)| marks.iter().any(|mark| name.as_encoded_bytes().starts_with(mark)))
+    }
+
+    /// The number of ranks.
+    pub fn ranks(&self) -> usize {
+        self.link.as_ref().map_or(1, |link| link.ranks())
+    }
+
+    /// The threads that this rank should run: its cores, divided among the ranks that share them.
+    /// `None` if it is alone.
+    pub fn threads(&self) -> Option<usize> {
+        self.link.as_ref()?;
+        let read = |path| std::fs::read_to_string(path).unwrap_or_default();
+        let (host, status) = (read("/proc/sys/kernel/random/boot_id"), read("/proc/self/status"));
+        let cores = status.lines().find(|line| line.starts_with("Cpus_allowed:"));
+        let place = (host, cores.map(String::from));
+        let sharers = self.exchange(place.clone()).iter().filter(|&other| *other == place).count();
+        Some((std::thread::available_parallelism().map_or(1, usize::from) / sharers).max(1))
+    }
+
+    /// What has been exchanged so far.
+    pub fn traffic(&self) -> Traffic {
+        *self.traffic.lock().expect("no panic")
     }
 
     /// Whether this is the rank that prints and writes files.
@@ -47,15 +91,26 @@ impl World {
     pub fn agree<T>(&self, result: Result<T>) -> Result<T> {
         let failure = result.as_ref().err();
         let mine = failure.map(|error| (matches!(error, Error::Interrupted), error.to_string()));
-        match (self.exchange(mine).into_iter().flatten().next(), result) {
-            (Some((true, _)), Ok(_)) => Err(Error::Interrupted),
-            (Some((false, message)), Ok(_)) => Err(Error::Invalid(message)),
+        let mut failures = self.exchange(mine).into_iter().enumerate();
+        match (failures.find_map(|(rank, failure)| Some((rank, failure?))), result) {
+            (Some((_, (true, _))), Ok(_)) => Err(Error::Interrupted),
+            (Some((rank, (false, message))), Ok(_)) => {
+                Err(Error::Invalid(format!("{message} (on rank {rank})")))
+            }
             (_, result) => result,
         }
     }
 
+    /// Fails unless every rank has the first one's `value`. Ranks that differ would fall out of step.
+    pub(crate) fn check_alike(&self, what: &str, value: String) -> Result<()> {
+        let values = self.exchange(value);
+        let Some(rank) = values.iter().position(|value| *value != values[0]) else { return Ok(()) };
+        let (first, other) = (&values[0], &values[rank]);
+        Err(Error::Invalid(format!("rank 0 has {what} {first}, but rank {rank} has {other}")))
+    }
+
     /// Feeds every rank's `pieces`, in rank order and one at a time, to the first rank's `sink`.
-    pub fn in_order(
+    pub(crate) fn in_order(
         &self,
         pieces: impl Iterator<Item = Vec<u8>>,
         mut sink: impl FnMut(&[u8]) -> std::io::Result<()>,
@@ -80,10 +135,16 @@ impl World {
 
     /// Every rank's value, in rank order.
     pub(crate) fn exchange<T: Message>(&self, value: T) -> Vec<T> {
-        let Some(link) = &self.link else { return vec![value] };
+        let Some(link) = self.link.as_ref().filter(|_| !self.is_alone()) else {
+            return vec![value];
+        };
         let bytes = postcard::to_stdvec(&value).expect("a message that serialises");
         let decode = |bytes: Vec<u8>| postcard::from_bytes(&bytes).expect("ranks of one build");
-        link.all_gather(&bytes).into_iter().map(decode).collect()
+        let all = link.all_gather(&bytes);
+        let mut traffic = self.traffic.lock().expect("no panic");
+        traffic.exchanges += 1;
+        traffic.bytes += all.iter().map(|bytes| bytes.len() as u64).sum::<u64>();
+        all.into_iter().map(decode).collect()
     }
 
     /// Shares out jobs that make no pass over the chunks, and gives every rank all the results.
@@ -109,15 +170,11 @@ impl World {
     }
 
     pub(crate) fn is_alone(&self) -> bool {
-        self.link.is_none()
+        self.ranks() == 1
     }
 
     fn rank(&self) -> usize {
         self.link.as_ref().map_or(0, |link| link.rank())
-    }
-
-    fn ranks(&self) -> usize {
-        self.link.as_ref().map_or(1, |link| link.ranks())
     }
 }
 

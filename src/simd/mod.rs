@@ -21,6 +21,12 @@ pub const LANES: usize = 64;
 /// Vectors that a kernel keeps in flight per value, to hide the latency of a multiply-add.
 const TILE: usize = 4;
 
+/// What decides how the kernels round: the release, and this CPU's instruction set.
+pub fn arithmetic() -> String {
+    let level: String = format!("{:?}", level()).chars().take_while(|&c| c != '(').collect();
+    format!("{} with {level}", env!("CARGO_PKG_VERSION"))
+}
+
 /// One value for each point of a block.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[repr(align(64))]

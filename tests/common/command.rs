@@ -6,6 +6,9 @@ use super::{Scratch, blobs, lines};
 
 /// Enough sweeps for clear-cut clusters.
 pub const QUICK: &str = "--chains 2 --burn-in 5 --sweeps 10";
+/// The files that every fit writes.
+pub const RESULTS: [&str; 5] = ["labels.csv", "model.json", "report.html", "summary.json", "trace.csv"];
+pub const BINARY: &str = env!("CARGO_BIN_EXE_stickbreak");
 
 impl Scratch {
     /// Holds `t.csv`: 300 rows of the columns `a`, `b` and `c`.
@@ -17,7 +20,7 @@ impl Scratch {
 
     /// The binary, to be run in this directory with the words of `arguments`.
     pub fn command(&self, arguments: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_stickbreak"));
+        let mut command = Command::new(BINARY);
         command.current_dir(self.path("")).args(arguments.split_whitespace());
         command
     }
@@ -35,6 +38,15 @@ impl Scratch {
         let message = String::from_utf8_lossy(&output.stderr);
         assert_eq!(output.status.code(), Some(code), "{arguments}: {message}");
         assert!(message.contains(words) && !message.contains("panicked"), "{arguments}: {message}");
+    }
+
+    /// Checks that two finished fits have the same labels and model, byte for byte.
+    #[track_caller]
+    pub fn assert_same_fit(&self, first: &str, second: &str) {
+        for name in ["labels.csv", "model.json"] {
+            let text = |folder| self.text(&format!("{folder}/{name}"));
+            assert!(text(first) == text(second), "{first} and {second} differ in {name}");
+        }
     }
 
     pub fn text(&self, name: &str) -> String {

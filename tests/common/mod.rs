@@ -1,6 +1,8 @@
 //! Scratch files and a sample table.
+#![allow(dead_code, reason = "each test program uses a part")]
 
 pub mod command;
+pub mod long_fit;
 
 use std::path::{Path, PathBuf};
 
@@ -17,6 +19,15 @@ impl Scratch {
 
     pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
         self.0.path().join(name)
+    }
+
+    /// The names in a folder, sorted.
+    pub fn listing(&self, folder: &str) -> Vec<String> {
+        let entries = std::fs::read_dir(self.path(folder)).unwrap();
+        let mut names: Vec<_> =
+            entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
     }
 
     pub fn file(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use clap::Args;
 use stickbreak::io::{Columns, Directory, Extras, Source};
-use stickbreak::{Checkpointing, Error, Result, World};
+use stickbreak::{Checkpointing, Error, Result, Traffic, World};
 
 use crate::reading::{Reading, tell_notes};
 use crate::terminal::{blame, print, tell};
@@ -51,12 +51,15 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, world: &World) -> Result<()> {
     let started = Instant::now();
+    if !cfg!(feature = "mpi") && World::is_launched() {
+        tell("note: each process fits all the rows; to share them, build with --features mpi");
+    }
     let settings = world.agree(arguments.options.settings())?;
     let words = world.agree(arguments.reading.words())?;
     let options = arguments.reading.options(arguments.columns(), words.as_deref());
     let mut source = Source::new(&arguments.data);
     if arguments.table {
-        world.agree(source.keep_table())?;
+        world.agree(if world.is_first() { source.keep_table() } else { Ok(()) })?;
     }
 
     let output = arguments.output.clone().unwrap_or_else(|| default_output(&arguments.data));
@@ -67,8 +70,7 @@ pub fn run(arguments: &Arguments, world: &World) -> Result<()> {
     let directory = Directory::prepare(&output, &arguments.inputs(), extras, world)?;
     let checkpoint = world.agree(arguments.checkpointing(directory.checkpoint()))?;
 
-    let input =
-        world.agree(source.read_share(&options, &|rows, columns| world.share(rows, columns)))?;
+    let input = source.read_shared(&options, world)?;
     let read_seconds = started.elapsed().as_secs_f64();
     if world.is_first() {
         tell_notes(&source, &input);
@@ -90,6 +92,10 @@ pub fn run(arguments: &Arguments, world: &World) -> Result<()> {
     }
     print(|out| {
         clusters::describe(&fit, out)?;
+        if world.ranks() > 1 {
+            let (ranks, Traffic { exchanges, bytes }) = (world.ranks(), world.traffic());
+            writeln!(out, "The {ranks} ranks sent {bytes} bytes in {exchanges} exchanges.")?;
+        }
         writeln!(out, "The results are in {}; start with report.html.", output.display())
     })
 }
@@ -115,7 +121,7 @@ impl Arguments {
                 "is an unfinished fit; pass --resume to go on, or delete it to start anew";
             return Err(Error::File { path, problem: problem.into() });
         }
-        Ok(Checkpointing { path, every: self.checkpoint_every, resume: exists })
+        Ok(Checkpointing { path, every: self.checkpoint_every, resume: self.resume })
     }
 
     /// Names the file that the library's complaint is about.

@@ -28,7 +28,7 @@ Examples:
 struct Arguments {
     #[command(subcommand)]
     command: Command,
-    /// Threads to use [default: all cores]
+    /// Threads to use [default: all cores, shared among MPI ranks]
     #[arg(long, global = true, value_name = "T", value_parser = clap::value_parser!(u16).range(1..=4096))]
     threads: Option<u16>,
 }
@@ -50,9 +50,17 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let arguments = Arguments::parse();
     terminal::silence_caught_panics();
     let world = World::join();
+    let arguments = match Arguments::try_parse() {
+        Ok(arguments) => arguments,
+        Err(usage) => {
+            if world.is_first() {
+                usage.print().ok();
+            }
+            return ExitCode::from(usage.exit_code() as u8);
+        }
+    };
     match run(arguments, &world) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => terminal::fail(&error, world.is_first()),
@@ -60,7 +68,8 @@ fn main() -> ExitCode {
 }
 
 fn run(Arguments { command, threads }: Arguments, world: &World) -> Result<()> {
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.map_or(0, usize::from));
+    let threads = threads.map(usize::from).or(world.threads());
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0));
     let refused = |error| Error::Setting { name: "threads", problem: format!("{error}") };
     world.agree(pool.build_global().map_err(refused))?;
     match command {

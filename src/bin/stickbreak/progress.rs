@@ -22,7 +22,7 @@ pub fn fit(
         }
     };
     // Without the handler Ctrl-C still stops the fit, only less gently.
-    ctrlc::try_set_handler(stop).ok();
+    ctrlc::set_handler(stop).ok();
 
     // The bar hides itself unless standard error is a terminal.
     let bar = if world.is_first() { ProgressBar::new(1) } else { ProgressBar::hidden() };

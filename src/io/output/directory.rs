@@ -5,13 +5,11 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use ndarray::Array2;
-
-use super::atomic::{STAGED_PREFIX, Staged, Staging};
 use super::labels::{LABELS_HEADER, label_lines};
 use super::ownership::*;
-use super::points::npy_header;
+use super::points::write_npy;
 use super::table::write_table;
+use crate::atomic::{STAGED_PREFIX, Staged};
 use crate::error::{Error, Result};
 use crate::fit::Fit;
 use crate::io::{ReadOptions, Source};
@@ -85,7 +83,7 @@ impl<'a> Directory<'a> {
             }
         }
         // Better to learn now than after the fit that nothing can be written.
-        Staging::new(&self.path.join(LABELS)).map(drop)
+        Staged::empty(&self.path.join(LABELS)).map(drop)
     }
 
     /// Writes every file, and only then puts them in place. The summary gains the seconds spent
@@ -98,7 +96,7 @@ impl<'a> Directory<'a> {
     ) -> Result<()> {
         let writing = Instant::now();
         let mut files = vec![
-            self.stage(LABELS, |out| self.labels(&fit.labels, out))?,
+            self.stage_labels(&fit.labels)?,
             self.stage_once(MODEL, |out| out.write_all(fit.model.to_json().as_bytes()))?,
             self.stage_once(TRACE, |out| {
                 let mut out = csv::Writer::from_writer(out);
@@ -108,7 +106,7 @@ impl<'a> Directory<'a> {
             self.stage_once(REPORT, |out| out.write_all(report(fit).as_bytes()))?,
         ];
         if let Some(draws) = fit.draws.as_ref().filter(|_| self.extras.draws) {
-            files.push(self.stage(DRAWS, |out| self.draws(draws, fit.summary.points, out))?);
+            files.push(self.stage_once(DRAWS, |out| write_npy(draws.view(), draws.shape(), out))?);
         }
         if let Some((source, options)) = self.extras.table {
             let labels = self.gather(&fit.labels).map_err(Error::io(&self.path))?;
@@ -153,57 +151,23 @@ impl<'a> Directory<'a> {
         }
     }
 
-    /// Runs `write` on every rank; what the first rank's writes becomes the file.
-    fn stage(
-        &self,
-        name: &str,
-        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-    ) -> Result<Option<Staged>> {
-        let path = self.path.join(name);
-        let staging = self.world.is_first().then(|| Staging::new(&path)).transpose();
-        let mut staging = self.world.agree(staging)?;
-        let written = match &mut staging {
-            Some(staging) => write(&mut staging.out),
-            None => write(&mut io::sink()),
-        };
-        let written = written.map_err(Error::io(&path));
-        self.world.agree(written.and_then(|()| staging.map(Staging::finish).transpose()))
-    }
-
     /// Runs `write` on the first rank only.
     fn stage_once(
         &self,
         name: &str,
         write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> Result<Option<Staged>> {
-        self.stage(name, |out| if self.world.is_first() { write(out) } else { Ok(()) })
+        let write = |out: &mut dyn Write| if self.world.is_first() { write(out) } else { Ok(()) };
+        Staged::write(&self.path.join(name), &self.world, write)
     }
 
-    /// Writes `header`, then every rank's `pieces`. The header travels as a piece, so that a
-    /// failure to write it leaves no rank waiting.
-    fn send(
-        &self,
-        header: Vec<u8>,
-        pieces: impl Iterator<Item = Vec<u8>>,
-        out: &mut dyn Write,
-    ) -> io::Result<()> {
-        let header = self.world.is_first().then_some(header);
-        self.world.in_order(header.into_iter().chain(pieces), |piece| out.write_all(piece))
-    }
-
-    fn labels(&self, labels: &Labels, out: &mut dyn Write) -> io::Result<()> {
-        self.send(format!("{LABELS_HEADER}\n").into(), label_lines(labels), out)
-    }
-
-    /// Each rank holds a part of every draw.
-    fn draws(&self, draws: &Array2<i32>, points: usize, out: &mut dyn Write) -> io::Result<()> {
-        let mut header = npy_header::<i32>(&[draws.nrows(), points]);
-        let sent = draws.rows().into_iter().map(|draw| {
-            let bytes = draw.iter().flat_map(|label| label.to_ne_bytes()).collect();
-            self.send(std::mem::take(&mut header), [bytes].into_iter(), out)
-        });
-        // Going on after a failure keeps the ranks in step.
-        sent.reduce(io::Result::and).unwrap_or(Ok(()))
+    fn stage_labels(&self, labels: &Labels) -> Result<Option<Staged>> {
+        // The header travels as a piece, so that a failure to write it leaves no rank waiting.
+        let header = self.world.is_first().then(|| format!("{LABELS_HEADER}\n").into_bytes());
+        let pieces = header.into_iter().chain(label_lines(labels));
+        Staged::write(&self.path.join(LABELS), &self.world, |out| {
+            self.world.in_order(pieces, |piece| out.write_all(piece))
+        })
     }
 
     /// Every rank's clusters and probabilities, on the first.

@@ -1,6 +1,5 @@
 //! Writing results.
 
-mod atomic;
 mod directory;
 mod labels;
 mod ownership;

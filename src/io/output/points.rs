@@ -9,8 +9,8 @@ use ndarray::{Array2, ArrayView2};
 use ndarray_npy::WritableElement;
 use ndarray_npy::npy::header::{Header, Layout};
 
-use super::atomic::write_atomically;
 use super::labels::formatted;
+use crate::atomic::write_atomically;
 use crate::data::CountMatrix;
 use crate::error::{Error, Result};
 
@@ -50,18 +50,13 @@ fn column(labels: &[i32]) -> ArrayView2<'_, i32> {
     ndarray::aview1(labels).insert_axis(ndarray::Axis(1))
 }
 
-/// The header of a row-major array in this machine's byte order.
-pub fn npy_header<T: WritableElement>(shape: &[usize]) -> Vec<u8> {
-    let (type_descriptor, shape) = (T::type_descriptor(), shape.to_vec());
-    let header = Header { type_descriptor, layout: Layout::Standard, shape };
-    header.to_bytes().expect("a short header")
-}
-
-fn write_npy<T>(cells: ArrayView2<T>, shape: &[usize], out: &mut dyn Write) -> io::Result<()>
+pub fn write_npy<T>(cells: ArrayView2<T>, shape: &[usize], out: &mut dyn Write) -> io::Result<()>
 where
     T: WritableElement + Pod,
 {
-    out.write_all(&npy_header::<T>(shape))?;
+    let (type_descriptor, shape) = (T::type_descriptor(), shape.to_vec());
+    let header = Header { type_descriptor, layout: Layout::Standard, shape };
+    out.write_all(&header.to_bytes().expect("a short header"))?;
     let cells = cells.as_standard_layout();
     out.write_all(bytemuck::cast_slice(cells.as_slice().expect("a standard layout")))
 }

@@ -24,7 +24,7 @@ use super::columns::Chosen;
 use super::limits::{MOST_COLUMNS, check_shape};
 use super::measurement::{DATE, SAMPLE_ROWS, TEXT, objection};
 use super::source::FileCursor;
-use super::{Input, Outcome, ReadOptions, Share, memory, missing_note, quoted, refuse};
+use super::{Input, Outcome, ReadOptions, Share, memory, quoted, refuse};
 use crate::data::Data;
 
 struct Table(SerializedFileReader<FileCursor>);
@@ -60,10 +60,7 @@ pub fn read(file: FileCursor, options: &ReadOptions, share: Share) -> Outcome<In
         let held = share(rows, chosen.places.len());
         let single = chosen.places.iter().all(|&at| columns[at].physical_type() == Type::FLOAT);
         let read = if single { Table::read::<f32> } else { Table::read::<f64> };
-        let (data, missing) = read(&table, held.clone(), &chosen.places)?;
-        let mut input = chosen.into_input(data, held, rows);
-        input.notes.extend(missing_note(missing));
-        Ok(input)
+        Ok(chosen.into_input(read(&table, held.clone(), &chosen.places)?, held, rows))
     })
 }
 

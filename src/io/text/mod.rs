@@ -20,7 +20,7 @@ use super::limits::{LONGEST_LINE, MOST_COLUMNS, at_most};
 use super::measurement::{SAMPLE_ROWS, TEXT};
 use super::pieces::{Piece, Pieces, parse_in_order};
 use super::source::Stream;
-use super::{Input, Outcome, ReadOptions, Share, counted, missing_note, refuse};
+use super::{Input, Outcome, ReadOptions, Share, counted, refuse};
 
 const SNIFFED_BYTES: u64 = 1 << 18;
 
@@ -113,13 +113,15 @@ pub fn read(stream: Stream, options: &ReadOptions, share: Share) -> Outcome<Inpu
     }
 
     let held = share(rows, kept.len());
-    let cells = match held.len() == rows {
-        true => cells.slice_move(s![..rows, ..]),
-        false => cells.slice(s![held.clone(), ..]).to_owned(),
+    let cells = if held.len() == rows {
+        cells.slice_move(s![..rows, ..])
+    } else {
+        let cells = cells.slice(s![held.clone(), ..]).to_owned();
+        missing = cells.iter().filter(|cell| cell.is_nan()).count();
+        cells
     };
-    let mut input = chosen.into_input(cells.into(), held, rows);
+    let mut input = chosen.into_input((cells.into(), missing), held, rows);
     input.notes.splice(..0, notes);
-    input.notes.extend(missing_note(missing));
     Ok(input)
 }
 
