@@ -7,7 +7,8 @@ use super::{Scratch, blobs, lines};
 /// Enough sweeps for clear-cut clusters.
 pub const QUICK: &str = "--chains 2 --burn-in 5 --sweeps 10";
 /// The files that every fit writes.
-pub const RESULTS: [&str; 5] = ["labels.csv", "model.json", "report.html", "summary.json", "trace.csv"];
+pub const RESULTS: [&str; 5] =
+    ["labels.csv", "model.json", "report.html", "summary.json", "trace.csv"];
 pub const BINARY: &str = env!("CARGO_BIN_EXE_stickbreak");
 
 impl Scratch {
