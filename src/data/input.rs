@@ -51,6 +51,23 @@ where
     }
 }
 
+/// Tables of one length and one column each, side by side.
+impl Matrix for Vec<Data<'_>> {
+    fn shape(&self) -> (usize, usize) {
+        (self.first().map_or(0, Data::rows), self.len())
+    }
+
+    fn read(&self, rows: Range<usize>, out: &mut Vec<f64>) {
+        let (start, mut cells) = (out.len(), Vec::new());
+        out.resize(start + rows.len() * self.len(), 0.0);
+        for (index, column) in self.iter().enumerate() {
+            column.read(rows.clone(), &mut cells);
+            let targets = out[start..].chunks_exact_mut(self.len());
+            targets.zip(&cells).for_each(|(row, &cell)| row[index] = cell);
+        }
+    }
+}
+
 impl<'a, S> From<ArrayBase<S, Ix2>> for Data<'a>
 where
     S: ndarray::Data<Elem: AsPrimitive<f64>> + 'a,
@@ -70,6 +87,15 @@ impl From<CountMatrix> for Data<'_> {
 }
 
 impl Data<'_> {
+    /// Puts one-column tables side by side without copying them, as a data frame holds its own.
+    pub fn from_columns(columns: Vec<Self>) -> Result<Self> {
+        let total_rows = columns.shape().0;
+        if columns.iter().any(|column| column.shape() != (total_rows, 1)) {
+            return Err(Error::Invalid(format!("each column must have {total_rows} cells")));
+        }
+        Ok(Self { values: Values::Dense(Box::new(columns)), names: None, first_row: 0, total_rows })
+    }
+
     /// Names the columns (for counts, the words).
     #[must_use]
     pub fn with_names(mut self, names: Vec<String>) -> Self {
