@@ -2,6 +2,8 @@
 #![warn(missing_docs)]
 
 mod atomic;
+#[doc(hidden)]
+pub mod bench;
 mod chain;
 mod data;
 mod em;

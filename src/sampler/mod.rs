@@ -9,6 +9,8 @@ mod relabel;
 mod skip;
 mod split_merge;
 mod state;
+#[cfg(test)]
+mod tests;
 
 pub use concentration::Concentration;
 pub use incomplete::impute_all;

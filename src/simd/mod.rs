@@ -4,6 +4,7 @@
 
 mod gaussian;
 mod moments;
+mod peak;
 mod softmax;
 #[cfg(test)]
 mod tests;
@@ -13,6 +14,7 @@ use std::ops::{Deref, DerefMut};
 use fearless_simd::prelude::*;
 pub use gaussian::{score_diagonal, score_full};
 pub use moments::{add_products, add_squares};
+pub use peak::multiply_adds;
 use serde::{Deserialize, Serialize};
 pub use softmax::Scores;
 

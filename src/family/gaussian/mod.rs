@@ -244,5 +244,5 @@ impl Family for Gaussian {
 }
 
 #[cfg(test)]
-pub use learn::{DOF_STEPS, dof_at};
+pub use learn::DOF_STEPS;
 pub use learn::{dof_step, hyperparameters, with_hyperparameters};

@@ -7,6 +7,8 @@
 
 mod plan;
 
+#[cfg(test)]
+pub use plan::REGULAR;
 pub use plan::{Plan, Visits};
 use rand::RngExt;
 
