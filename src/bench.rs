@@ -8,8 +8,8 @@ use crate::family::{Family, Gaussian, Mixture, Units};
 use crate::parallel::{Chunks, World, on_worker};
 use crate::random::{Key, Stream};
 use crate::sampler::{Blocked, Concentration, Plan, Splitter, State};
-pub use crate::simd::multiply_adds;
 use crate::simd::Scores;
+pub use crate::simd::multiply_adds;
 use crate::simulate::Simulation;
 
 /// A chain on simulated points, started from their true labels.
@@ -27,7 +27,8 @@ impl Settled {
             (Data::from(cells), Chunks::of_rows(&World::default(), rows, simulation.columns));
         let family = Gaussian::for_data(simulation.family, &data, &rows, None, key)?;
         let convert = |rows| family.convert(&data, rows, None).map(Arc::new);
-        let points = rows.local.iter().cloned().map(convert).collect::<Result<Vec<Arc<Dense>>, _>>();
+        let points =
+            rows.local.iter().cloned().map(convert).collect::<Result<Vec<Arc<Dense>>, _>>();
         let points = rows.with(points?);
         let splitter = Splitter::new(&family, &points, data.rows(), key);
         let mut state = State::new(family, Concentration::new(None, None)?, &points);

@@ -1,5 +1,7 @@
 //! Keyed random streams, and draws that stay accurate in logarithms.
 
+use std::f64::consts::E;
+
 use rand::{RngExt, SeedableRng};
 use rand_distr::{Distribution, Exp1, Gamma, StandardNormal};
 use rand_xoshiro::Xoshiro256PlusPlus;
@@ -58,9 +60,20 @@ pub fn gamma(shape: f64, rng: &mut impl RngExt) -> f64 {
 /// The logarithm of a Gamma(shape, 1) draw, finite even where the draw would underflow.
 pub fn log_gamma(shape: f64, rng: &mut impl RngExt) -> f64 {
     if shape >= 1.0 {
-        gamma(shape, rng).ln()
-    } else {
-        gamma(shape + 1.0, rng).ln() + log_uniform(rng) / shape
+        return gamma(shape, rng).ln();
+    }
+    // Ahrens and Dieter's rejection from x^(shape − 1) below 1 and e^−x above, in logarithms.
+    loop {
+        let (draw, allowance): (f64, f64) = (rng.sample(Exp1), rng.sample(Exp1));
+        if rng.random::<f64>() * (E + shape) < E {
+            let log_x = -draw / shape;
+            // The first test is a cheap bound for the second.
+            if allowance * (1.0 - log_x) > 1.0 || allowance > log_x.exp() {
+                return log_x;
+            }
+        } else if allowance > (1.0 - shape) * draw.ln_1p() {
+            return draw.ln_1p();
+        }
     }
 }
 
@@ -93,5 +106,11 @@ pub fn log_categorical(log_weights: &[f64], rng: &mut impl RngExt) -> usize {
 
 pub fn log_sum_exp(terms: &[f64]) -> f64 {
     let top = terms.iter().copied().fold(f64::MIN, f64::max);
-    top + terms.iter().map(|term| (term - top).exp()).sum::<f64>().ln()
+    // Smaller terms would round away.
+    top + terms
+        .iter()
+        .filter(|&&term| term > top - 50.0)
+        .map(|term| (term - top).exp())
+        .sum::<f64>()
+        .ln()
 }

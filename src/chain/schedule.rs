@@ -9,10 +9,12 @@ use crate::settings::{Init, Sampler, Settings};
 
 /// The draws kept at first: as many as `FIRST_WORK` buys, within these limits.
 const FIRST_KEPT: (usize, usize) = (64, 512);
-const MOST_KEPT: usize = 4096;
+const MOST_KEPT: usize = 32_768;
 /// Work per chain, in nominal nanoseconds of one core.
 const FIRST_WORK: f64 = 4e7;
-const MOST_WORK: f64 = 1e9;
+const MOST_WORK: f64 = 8e9;
+/// Chains with no prospect of converging stop at this share of the cap.
+const PATIENCE: usize = 16;
 /// Snapshots per chain: as many as fit in `SNAPSHOT_NUMBERS`, within these limits.
 const SNAPSHOTS: (usize, usize) = (4, 64);
 const SNAPSHOT_NUMBERS: usize = 1 << 21;
@@ -46,8 +48,10 @@ impl Schedule {
         self.burn_in + self.kept
     }
 
-    pub fn can_double(&self) -> bool {
-        2 * self.kept <= self.most_kept
+    /// Whether to go on, if the chains seem to need `factor` times as many draws.
+    pub fn can_double(&self, factor: f64) -> bool {
+        let has_prospects = factor * self.kept as f64 <= self.most_kept as f64;
+        2 * self.kept <= self.most_kept / if has_prospects { 1 } else { PATIENCE }
     }
 
     pub fn doubled<F: Family>(self, state: &State<F>) -> Self {

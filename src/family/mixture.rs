@@ -59,16 +59,21 @@ impl<F: Family> Mixture<F> {
     #[inline]
     pub fn scan_observed(&self, points: &F::Points, mut visit: impl FnMut(Range<usize>, &Scores)) {
         let mut scores = Scores::new(self.len());
-        let mut incomplete = points.incomplete().iter().enumerate().peekable();
         for block in points.blocks() {
-            self.family.score(&self.packed, points, block.clone(), &mut scores);
-            while let Some((index, _)) = incomplete.next_if(|&(_, &row)| (row as usize) < block.end)
-            {
-                self.family.score_incomplete(self, points, index, &mut scores);
-            }
-            scores.normalise();
+            self.score_observed(points, block.clone(), &mut scores);
             visit(block, &scores);
         }
+    }
+
+    /// One block of [`scan_observed`](Self::scan_observed).
+    #[inline]
+    pub fn score_observed(&self, points: &F::Points, block: Range<usize>, scores: &mut Scores) {
+        let before = |end: usize| points.incomplete().partition_point(|&row| (row as usize) < end);
+        self.family.score(&self.packed, points, block.clone(), scores);
+        for index in before(block.start)..before(block.end) {
+            self.family.score_incomplete(self, points, index, scores);
+        }
+        scores.normalise();
     }
 
     /// Each point's log density.

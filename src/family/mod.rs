@@ -2,6 +2,7 @@
 //! summary uses.
 
 pub mod gaussian;
+mod grouping;
 mod mixture;
 pub mod multinomial;
 mod stats;
@@ -9,6 +10,7 @@ mod stats;
 use std::ops::Range;
 
 pub use gaussian::Gaussian;
+pub use grouping::Grouping;
 pub use mixture::{Matcher, Mixture};
 pub use multinomial::Multinomial;
 pub use stats::{Stats, Tally, Totals};
@@ -83,8 +85,16 @@ pub trait Family: Clone + Sync + Message {
     /// Redraws the missing cells of the `index`th incomplete row.
     fn impute(&self, _: &Self::Atom, _: &mut Self::Points, _index: usize, _: &mut Stream) {}
 
-    /// Which atoms of a mixture form one cluster.
-    fn group(&self, mixture: &Mixture<Self>) -> Grouping;
+    /// Which atoms form one cluster, in the `mixture` that was estimated from `stats`.
+    fn group(&self, mixture: &Mixture<Self>, stats: &[Stats]) -> Grouping;
+
+    /// The log posterior of the learned part of the prior, the atoms integrated out.
+    fn log_posterior(&self, occupied: &[&Stats]) -> f64 {
+        let heavy = occupied.iter().map(|stats| stats.len()).sum::<usize>() > 8 * HEAVY_STATS;
+        let marginals =
+            crate::parallel::map(occupied.len(), heavy, |k| self.log_marginal(occupied[k]));
+        marginals.iter().sum::<f64>() + self.log_hyperprior()
+    }
 
     /// Draws each of `stats`' atoms from a stream of its own.
     fn draw_each(&self, stats: &[&Stats], rng: &mut Stream) -> Vec<Self::Atom> {
@@ -141,31 +151,3 @@ pub trait Units: Family {
 
 /// An atom's mean and covariance, as a model stores them.
 pub type Described<'a> = (&'a [f64], &'a [Vec<f64>]);
-
-/// How the atoms of a mixture make up clusters.
-pub struct Grouping {
-    pub clusters: usize,
-    /// Each atom's cluster; `None` for a background, whose points belong to several.
-    pub cluster: Vec<Option<usize>>,
-    /// Each background atom, with the share of its points in each cluster.
-    pub backgrounds: Vec<(usize, Vec<f64>)>,
-}
-
-impl Grouping {
-    /// Each atom a cluster of its own.
-    pub fn apart(atoms: usize) -> Self {
-        Self { clusters: atoms, cluster: (0..atoms).map(Some).collect(), backgrounds: Vec::new() }
-    }
-
-    /// Each cluster's total of an amount given per atom.
-    pub fn totals(&self, amounts: &[f64]) -> Vec<f64> {
-        let mut totals = vec![0.0; self.clusters];
-        for (cluster, amount) in self.cluster.iter().zip(amounts) {
-            cluster.iter().for_each(|&cluster| totals[cluster] += amount);
-        }
-        for (atom, shares) in &self.backgrounds {
-            crate::linalg::add_scaled(&mut totals, amounts[*atom], shares);
-        }
-        totals
-    }
-}

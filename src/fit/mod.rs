@@ -139,13 +139,17 @@ impl Job<'_> {
             runner.complete(&mut run, &mut store)?;
             clock.lap("sample");
             let mut convergence = Convergence::of_fit(&run.chains);
-            if convergence.holds() || !run.schedule.can_double() {
+            let is_last = |convergence: &Convergence| {
+                convergence.holds()
+                    || !run.schedule.can_double(convergence.shortage(settings.chains))
+            };
+            if is_last(&convergence) {
                 monitor.report("summarising", 0, 1);
                 let pooled = convergence.agree;
                 let mut consensus = Consensus::of(&run.chains, pooled, monitor);
                 monitor.check(&self.control.world)?;
                 convergence.add_clusters(&run.chains, &consensus);
-                if convergence.holds() || !run.schedule.can_double() {
+                if is_last(&convergence) {
                     if pooled && !convergence.agree {
                         consensus = Consensus::of(&run.chains, false, monitor);
                         monitor.check(&self.control.world)?;

@@ -12,7 +12,7 @@ use crate::family::{Family, Units};
 use crate::model::{Component, FORMAT, Labels, Model};
 use crate::parallel::World;
 use crate::summary::{
-    Consensus, Convergence, Summary, TraceRow, cluster_details, clusters_posterior,
+    ClusterDetail, Consensus, Convergence, Summary, TraceRow, cluster_details, clusters_posterior,
 };
 
 /// The result of a fit.
@@ -133,7 +133,7 @@ impl Fit {
             .components
             .iter_mut()
             .for_each(|component| component.cluster = component.cluster.and_then(|old| new[old]));
-        let detail = |&old: &usize| crate::ClusterDetail {
+        let detail = |&old: &usize| ClusterDetail {
             size: size(old + 1),
             ..self.summary.cluster_details[old].clone()
         };
@@ -143,6 +143,7 @@ impl Fit {
         if order.len() < new.len() {
             return self.label(data, world);
         }
+        self.share_out_background();
         let renumbered: Vec<i32> =
             [-1].into_iter().chain(new.into_iter().flatten().map(|place| place as i32)).collect();
         self.labels
@@ -150,5 +151,22 @@ impl Fit {
             .iter_mut()
             .for_each(|cluster| *cluster = renumbered[(*cluster + 1) as usize]);
         Ok(())
+    }
+
+    /// Adds the background's weight to the clusters that its rows went to.
+    fn share_out_background(&mut self) {
+        let (details, points) = (&mut self.summary.cluster_details, self.summary.points as f64);
+        let background = self.model.components.iter().filter(|c| c.cluster.is_none());
+        let background: f64 = background.map(|component| component.weight).sum();
+        let gain = |cluster: &ClusterDetail| {
+            (cluster.size as f64 / points - cluster.weight.value).max(1e-300)
+        };
+        let scale = background / details.iter().map(gain).sum::<f64>();
+        for cluster in details {
+            let (extra, weight) = (scale * gain(cluster), &mut cluster.weight);
+            for bound in [&mut weight.value, &mut weight.low, &mut weight.high] {
+                *bound = (*bound + extra).min(1.0);
+            }
+        }
     }
 }

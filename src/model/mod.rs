@@ -32,8 +32,8 @@ pub struct Model {
 pub struct Component {
     /// Its share of the points.
     pub weight: f64,
-    /// Its cluster. `None` marks a background that spans several clusters, among which its
-    /// points are shared out.
+    /// Its cluster. `None` marks background: outliers, or a haze over several clusters. Its
+    /// points go to the nearest cluster.
     pub cluster: Option<usize>,
     /// The mean of each column; for counts, the probability of each word.
     pub mean: Vec<f64>,

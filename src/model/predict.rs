@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use super::{Labels, Model};
+use super::{Component, Labels, Model};
 use crate::data::{Data, Points};
 use crate::error::{Error, Result};
 use crate::family::{Described, Gaussian, Mixture, Multinomial, Units};
+use crate::linalg::add_scaled;
 use crate::parallel;
 use crate::settings::Likelihood;
 use crate::simd::Scores;
@@ -78,20 +79,18 @@ impl Model {
     ) -> Result<()> {
         self.check_columns(data)?;
         match self.family {
-            Likelihood::Multinomial => {
-                self.score_with(&self.mixture::<Multinomial>()?, data, parts, visit)
-            }
-            _ => self.score_with(&self.mixture::<Gaussian>()?, data, parts, visit),
+            Likelihood::Multinomial => self.score_with::<Multinomial, P>(data, parts, visit),
+            _ => self.score_with::<Gaussian, P>(data, parts, visit),
         }
     }
 
     fn score_with<F: Units, P: Send>(
         &self,
-        mixture: &Mixture<F>,
         data: &Data,
         parts: impl Iterator<Item = P>,
         visit: impl Fn(&mut P, &Block) + Sync,
     ) -> Result<()> {
+        let (mixture, territories) = self.mixtures::<F>()?;
         let (step, cluster_of): (_, Vec<_>) =
             (batch_rows(data), self.components.iter().map(|c| c.cluster).collect());
         let batch = |(index, mut part): (usize, P)| {
@@ -104,6 +103,9 @@ impl Model {
                 (mixture.family.log_jacobians(&points), Scores::new(self.clusters));
             let blank: Vec<usize> = (0..points.len()).filter(|&row| points.is_blank(row)).collect();
             mixture.scan_observed(&points, |rows, components| {
+                if let Some(territories) = &territories {
+                    territories.score_observed(&points, rows.clone(), &mut clusters);
+                }
                 clusters.pool(components, &cluster_of);
                 visit(
                     &mut part,
@@ -121,12 +123,44 @@ impl Model {
         parallel::each(parts.enumerate().collect(), batch).into_iter().collect()
     }
 
-    pub(super) fn mixture<F: Units>(&self) -> Result<Mixture<F>> {
+    /// The components; and if some are background, the clusters' territories.
+    pub(super) fn mixtures<F: Units>(&self) -> Result<(Mixture<F>, Option<Mixture<F>>)> {
         self.check()?;
-        let described: Vec<Described> =
-            self.components.iter().map(|c| (&c.mean[..], &c.covariance[..])).collect();
-        let (family, atoms) = F::restore(self.family, &self.redundant, &described)?;
-        Ok(Mixture::new(&family, atoms, self.components.iter().map(|c| c.weight.ln()).collect()))
+        let territories = self.territories();
+        let all = self.components.iter().chain(&territories);
+        let described: Vec<Described> = all.map(|c| (&c.mean[..], &c.covariance[..])).collect();
+        let (family, mut atoms) = F::restore(self.family, &self.redundant, &described)?;
+        let mixture = |atoms, components: &[Component]| {
+            Mixture::new(&family, atoms, components.iter().map(|c| c.weight.ln()).collect())
+        };
+        let territories = (!territories.is_empty())
+            .then(|| mixture(atoms.split_off(self.components.len()), &territories));
+        Ok((mixture(atoms, &self.components), territories))
+    }
+
+    /// What shares out the background's points, if there is one: a component at each cluster's
+    /// mean, all of one weight and of the average covariance, so that the nearest wins.
+    fn territories(&self) -> Vec<Component> {
+        let average = |cluster: Option<usize>, values: &dyn Fn(&Component) -> &[f64]| {
+            let wanted = |c: &&Component| c.cluster.is_some() && c.cluster == cluster.or(c.cluster);
+            let (members, mut sums) =
+                (self.components.iter().filter(wanted), vec![0.0; self.columns.len()]);
+            let total: f64 = members.clone().map(|c| c.weight).sum();
+            members.for_each(|c| add_scaled(&mut sums, c.weight / total, values(c)));
+            sums
+        };
+        if self.components.iter().all(|component| component.cluster.is_some()) {
+            return Vec::new();
+        }
+        let rows = 0..self.components[0].covariance.len();
+        let covariance: Vec<_> = rows.map(|row| average(None, &|c| &c.covariance[row])).collect();
+        let territory = |cluster| Component {
+            weight: 1.0,
+            cluster,
+            mean: average(cluster, &|c| &c.mean),
+            covariance: covariance.clone(),
+        };
+        (0..self.clusters).map(Some).map(territory).collect()
     }
 
     fn check_columns(&self, data: &Data) -> Result<()> {

@@ -31,8 +31,8 @@ impl Model {
         }
         let model: Self = serde_json::from_str(json).map_err(invalid)?;
         match model.family {
-            Likelihood::Multinomial => model.mixture::<Multinomial>().map(drop),
-            _ => model.mixture::<Gaussian>().map(drop),
+            Likelihood::Multinomial => model.mixtures::<Multinomial>().map(drop),
+            _ => model.mixtures::<Gaussian>().map(drop),
         }?;
         Ok(model)
     }

@@ -47,12 +47,19 @@ impl Scores {
         self.atoms.iter().map(move |atom| f64::from(atom[lane]))
     }
 
-    /// Sets each of these atoms' weights to the sum over the normalised `parts` that belong to it.
+    /// Adds to each of these atoms' weights those of the normalised `parts` that belong to it.
+    /// The weights held so far, normalised too, say how to share out the parts that belong to none.
     pub fn pool(&mut self, parts: &Self, belongs_to: &[Option<usize>]) {
-        self.atoms.fill(Lanes::ZERO);
-        vectorised!(for (part, atom) in parts.atoms.iter().zip(belongs_to) {
-            if let Some(atom) = atom {
-                self.atoms[*atom].iter_mut().zip(part.iter()).for_each(|(sum, part)| *sum += part);
+        let add = |sums: &mut Lanes, part: &Lanes| (0..LANES).for_each(|i| sums[i] += part[i]);
+        let (parts, mut spare) = (parts.atoms.iter().zip(belongs_to), Lanes::ZERO);
+        vectorised!({
+            parts.clone().filter(|part| part.1.is_none()).for_each(|part| add(&mut spare, part.0));
+            (0..LANES).for_each(|lane| spare[lane] /= 1.0 + self.rest[lane]);
+            for atom in &mut self.atoms {
+                (0..LANES).for_each(|lane| atom[lane] *= spare[lane]);
+            }
+            for (part, atom) in parts {
+                atom.iter().for_each(|&atom| add(&mut self.atoms[atom], part));
             }
         })
     }

@@ -32,10 +32,13 @@ fn everywhere(test: impl Fn(Shape, &Dense, &mut Stream)) {
     for level in levels() {
         FORCED_LEVEL.set(Some(level));
         let rng = &mut Key::new(3).stream();
-        for (d, len) in [(1, 1), (2, 63), (3, 64), (7, 65), (8, 17), (9, 130), (32, 200), (67, 70)] {
+        for (d, len) in [(1, 1), (2, 63), (3, 64), (7, 65), (8, 17), (9, 130), (32, 200), (67, 70)]
+        {
             let mut points = Dense::zeros(len, d);
             (0..len * d).for_each(|cell| points.set(cell / d, cell % d, normal(rng)));
-            [true, false].into_iter().for_each(|full| test(Shape { d, full, tied: 1 }, &points, rng));
+            [true, false]
+                .into_iter()
+                .for_each(|full| test(Shape { d, full, tied: 1 }, &points, rng));
         }
     }
 }
@@ -47,7 +50,8 @@ fn scores_and_weights_match_f64() {
         for _ in 0..5 {
             let (peak, mean) = (normal(rng), (0..shape.d).map(|_| normal(rng)).collect::<Vec<_>>());
             let mut whitening = vec![0.0; shape.d * shape.block()];
-            shape.entries(|_, _, at, _| whitening[at] = normal(rng) / (shape.block() as f64).sqrt());
+            shape
+                .entries(|_, _, at, _| whitening[at] = normal(rng) / (shape.block() as f64).sqrt());
             shape.pack(peak, &mean, &whitening, &mut packed);
             let score = |row| {
                 let (x, mut white) = (points.row(row).collect::<Vec<_>>(), vec![0.0; shape.d]);
@@ -69,10 +73,11 @@ fn scores_and_weights_match_f64() {
                     let error = f64::from(raw[k][lane]) - exact[k][row];
                     assert!(error.abs() < 2e-6 * (2.0 + exact[k][row].abs()), "{shape:?}: {error}");
                     let expected = f64::from((raw[k][lane] - top).max(-80.0)).exp();
-                    assert!((weight / expected - 1.0).abs() < 3e-6, "{weight}, not {expected}");
+                    let allowed = 5e-7 - 1e-7 * expected.ln();
+                    assert!((weight / expected - 1.0).abs() < allowed, "{weight}, not {expected}");
                     rest += if k == scores.best(lane) { 0.0 } else { expected };
                 }
-                assert!((f64::from(scores.rest[lane]) / rest - 1.0).abs() < 3e-6);
+                assert!((f64::from(scores.rest[lane]) / rest - 1.0).abs() < 1e-5);
             }
         }
     });

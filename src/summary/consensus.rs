@@ -75,7 +75,13 @@ impl<'a, F: Family> Consensus<'a, F> {
 
         (0..3).for_each(|_| family.tune(&components));
         let mixture = Mixture::estimate(&family, &components);
-        Self { grouping: family.group(&mixture), components, mixture, draws, chains_used }
+        Self {
+            grouping: family.group(&mixture, &components),
+            components,
+            mixture,
+            draws,
+            chains_used,
+        }
     }
 
     pub fn used(&self) -> impl Iterator<Item = &Draw<'a>> {

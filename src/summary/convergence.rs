@@ -112,6 +112,14 @@ impl Convergence {
         });
     }
 
+    /// How many times as many draws seem to be needed. Chains that do not mix at all are worth a
+    /// draw or two each however long they run, so those draws do not count.
+    pub fn shortage(&self, chains: usize) -> f64 {
+        let decisive = self.diagnostics.iter().filter(|diagnostic| diagnostic.decisive);
+        let least = decisive.filter_map(|d| d.effective_samples).fold(LEAST_SAMPLES, f64::min);
+        LEAST_SAMPLES / (least - 2.0 * chains as f64).max(0.0)
+    }
+
     pub fn holds(&self) -> bool {
         self.shortfalls.is_empty()
     }

@@ -91,7 +91,8 @@ pub fn clusters_posterior<F: Family>(
     let step = draws.len().div_ceil((COUNTING_WORK / work).clamp(COUNTED_DRAWS.0, COUNTED_DRAWS.1));
     let counts = parallel::each(draws.into_iter().step_by(step).collect(), |draw| {
         let sizes: Vec<f64> = draw.atoms.iter().map(Stats::count).collect();
-        let clusters = family.group(&Mixture::estimate(family, draw.atoms)).totals(&sizes);
+        let clusters =
+            family.group(&Mixture::estimate(family, draw.atoms), draw.atoms).totals(&sizes);
         clusters.into_iter().filter(|&size| size >= least_size).count().max(1)
     });
     let mut posterior = BTreeMap::new();

@@ -17,10 +17,9 @@ use crate::random::Key;
 use crate::sampler::{Concentration, State};
 use crate::settings::Init;
 
-/// Each sample is this many times the last, from the first size to at least the second.
+/// Each sample is this many times the last, from the first size to at most the second.
 const GROWTH: f64 = 4.0;
 const FIRST_SAMPLE: f64 = 4096.0;
-const LEAST_SAMPLE: f64 = 16_384.0;
 const MOST_SAMPLE: f64 = 262_144.0;
 /// The number of labels that a random start draws from.
 const RANDOM_LABELS: u32 = 32;
@@ -59,16 +58,20 @@ pub fn start<F: Family>(
             .iter()
             .map(|key| sample::<F>(points, share, key.named("sample").with(stage)))
             .collect();
+        let before = most_atoms(&found);
         found = world.share_out(keys.len(), |chain| {
             let rng = &mut keys[chain].named("search").with(stage).stream();
             search::improve(found[chain].clone(), &samples[chain], rng, monitor)
         });
         monitor.report("warming up", stage + 1, stage + 2);
         monitor.check(world)?;
-        let atoms = found.iter().map(|found| found.stats.len()).max().unwrap_or(0);
-        if share == 1.0
-            || size >= (atoms as f64 * rows_per_atom(family)).clamp(LEAST_SAMPLE, MOST_SAMPLE)
-        {
+        let atoms = most_atoms(&found);
+        let wanted = if search::has_grown(before, atoms) {
+            GROWTH * size
+        } else {
+            atoms as f64 * rows_per_atom(family)
+        };
+        if share == 1.0 || size >= wanted.min(MOST_SAMPLE) {
             break;
         }
         size *= GROWTH;
@@ -79,6 +82,10 @@ pub fn start<F: Family>(
     });
     monitor.check(world)?;
     Ok(states)
+}
+
+fn most_atoms<F: Family>(found: &[Candidate<F>]) -> usize {
+    found.iter().map(|found| found.stats.len()).max().unwrap_or(0)
 }
 
 /// Enough points to tell whether an atom should be two.

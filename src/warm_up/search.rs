@@ -12,34 +12,45 @@ use crate::random::{Key, Stream, categorical};
 use crate::sampler::impute_all;
 
 const MOST_ROUNDS: usize = 12;
-/// The most atoms that the search from above starts with.
-const MOST_SEEDS: usize = 48;
+/// The search from above starts with this many atoms per thousand points, roughly...
+const SEEDS_PER_THOUSAND: usize = 12;
+/// ...unless a pass would then take more multiply-adds than this.
+const MOST_SEEDED_WORK: usize = 1 << 29;
 
-/// Improves `found` on a new sample. The first search, with no atoms yet, runs from both ends:
-/// splitting alone stalls where no single split pays, and merging alone where there are too few.
+/// Improves `found` on a new sample, from both ends: splitting alone stalls where no single split
+/// pays, and merging alone where there are too few atoms.
 pub fn improve<F: Family>(
     found: Candidate<F>,
     sample: &F::Points,
     rng: &mut Stream,
     monitor: &Monitor,
 ) -> Candidate<F> {
-    let points = in_chunks(&found.family, sample);
+    let (points, before) = (in_chunks(&found.family, sample), found.stats.len());
     let search = |found, rng: &mut Stream| {
         let mut search = Search { found, points: points.map(|_, points| points.clone()), monitor };
         search.run(rng);
         search.found
     };
-    if !found.stats.is_empty() {
-        return search(found, rng);
+    let seeded = |seeds: usize, rng: &mut Stream| {
+        let (family, alpha) = (&found.family, found.alpha);
+        let stats = k_means(family, sample, spread_seeds(family, sample, seeds, rng), 4);
+        Candidate::new(family.clone(), alpha, stats)
+    };
+    let below = search(if before == 0 { seeded(1, rng) } else { found.clone() }, rng);
+
+    let rows = sample.len();
+    let affordable = MOST_SEEDED_WORK / rows / (found.family.score_cost() + 30);
+    let seeds = (rows * SEEDS_PER_THOUSAND / 1000).min(affordable).max(48).min((rows / 10).max(4));
+    // A larger sample that shows no more atoms has shown them all.
+    if !has_grown(before, below.stats.len()) || (before > 0 && seeds < 2 * below.stats.len()) {
+        return below;
     }
-    let many = (sample.len() / 10).clamp(4, MOST_SEEDS).min(sample.len());
-    let tries = [1, many].into_iter().map(|seeds| {
-        let stats =
-            k_means(&found.family, sample, spread_seeds(&found.family, sample, seeds, rng), 4);
-        let found = search(Candidate::new(found.family.clone(), found.alpha, stats), rng);
-        (found.score(), found)
-    });
-    tries.max_by(|a, b| a.0.total_cmp(&b.0)).expect("two tries").1
+    let above = search(seeded(seeds.min(rows), rng), rng);
+    if above.score() > below.score() { above } else { below }
+}
+
+pub fn has_grown(before: usize, after: usize) -> bool {
+    10 * after > 11 * before
 }
 
 /// Single points, each picked in proportion to its distance from those before it.

@@ -2,55 +2,110 @@
 
 use super::{Atom, Gaussian, Shape};
 use crate::data::{Dense, Points};
+use crate::family::grouping::{Groups, SLIGHT};
 use crate::family::{Grouping, Mixture};
-use crate::linalg::add_scaled;
+use crate::linalg::{add_scaled, dot};
 use crate::random::{Key, normal};
 
 /// Points drawn from each atom, to see which atoms share points.
 const PROBES: usize = 128;
-/// Two atoms can join only if they share this much of the smaller one's points...
+/// Two atoms can join only if they share this much of either one's points...
 const SHARING: f64 = 0.1;
-/// ...and the density between them stays above this much of the lower bump's peak.
+/// ...or if the broader has the other's mean within this many standard deviations...
+const CONCENTRIC: f64 = 1.0;
+/// ...and if the density between them stays above this much of the lower bump's peak...
 const SADDLE: f64 = 0.85;
+/// ...less this many standard errors of the smaller bump's height.
+const NOISE: f64 = 2.0;
+/// An atom covers the denser peaks that lie within this many of its standard deviations.
+const COVER: f64 = 2.5;
+/// A bump with less than this share of the points of the one that it covers is that one's tail.
+const TAIL: f64 = 0.1;
 
-pub fn group(mixture: &Mixture<Gaussian>) -> Grouping {
-    let k = mixture.len();
-    let probes = probes(mixture);
-    let mut sharing = vec![vec![0.0; k]; k];
-    mixture.scan(&probes, |block, scores| {
-        for lane in 0..block.len() {
-            let scale = 1.0 / (PROBES as f64 * f64::from(1.0 + scores.rest[lane]));
-            let shares = sharing[block.start / PROBES].iter_mut();
-            shares.zip(scores.weights(lane)).for_each(|(share, weight)| *share += scale * weight);
-        }
-    });
-    let mut peaks = vec![f64::NEG_INFINITY; k];
-    let mut saddles = Vec::new();
-    for a in 0..k {
-        for b in (0..a).filter(|&b| sharing[a][b].max(sharing[b][a]) >= SHARING) {
-            let heights = mixture.log_densities(&ridgeline(
-                mixture.family.shape,
-                &mixture.atoms[a],
-                &mixture.atoms[b],
-            ));
-            let saddle = heights.iter().copied().fold(f64::INFINITY, f64::min);
-            peaks[a] = peaks[a].max(heights[0]);
-            peaks[b] = peaks[b].max(heights[heights.len() - 1]);
-            saddles.push((saddle, a, b));
+pub fn group(mixture: &Mixture<Gaussian>, sizes: Vec<f64>) -> Grouping {
+    let atoms = 0..mixture.len();
+    let groups = bumps(mixture, Groups::apart(sizes.clone()));
+    let core = |leader: usize| {
+        let members = atoms.clone().filter(|&atom| groups.leaders[atom] == leader);
+        members.max_by(|&a, &b| peak(mixture, a).total_cmp(&peak(mixture, b))).unwrap_or(leader)
+    };
+    // The sizes of the other bumps, among those with these `cores`, whose peaks `atom` covers.
+    let covered = |atom: usize, cores: &[usize]| -> Vec<f64> {
+        let others = cores.iter().filter(|&&core| groups.leaders[core] != groups.leaders[atom]);
+        others
+            .filter(|&&core| is_within(mixture, atom, core, COVER))
+            .map(|&core| groups.sizes[groups.leaders[core]])
+            .filter(|&size| size >= SLIGHT * sizes[atom])
+            .collect()
+    };
+
+    let cores: Vec<usize> =
+        groups.substantial(5.max(2 * mixture.family.shape.d)).into_iter().map(core).collect();
+    let stands_alone = |&core: &usize| match covered(core, &cores)[..] {
+        [] => true,
+        [size] => groups.sizes[groups.leaders[core]] >= TAIL * size,
+        _ => false,
+    };
+    let cores: Vec<usize> = cores.iter().copied().filter(stands_alone).collect();
+    let leader = |atom: usize| {
+        let core = *cores.iter().find(|&&core| groups.leaders[core] == groups.leaders[atom])?;
+        (atom == core || covered(atom, &cores).is_empty()).then_some(core)
+    };
+    Grouping::under(&atoms.clone().map(leader).collect::<Vec<_>>())
+}
+
+/// The log of an atom's weighted density at its mean.
+fn peak(mixture: &Mixture<Gaussian>, atom: usize) -> f64 {
+    mixture.log_weights[atom] + mixture.atoms[atom].peak
+}
+
+/// Whether `other` is the denser, and its mean within `reach` standard deviations of `atom`'s.
+fn is_within(mixture: &Mixture<Gaussian>, atom: usize, other: usize, reach: f64) -> bool {
+    peak(mixture, other) > peak(mixture, atom) && {
+        let (atom, mut offset) = (&mixture.atoms[atom], mixture.atoms[other].mean.clone());
+        add_scaled(&mut offset, -1.0, &atom.mean);
+        let white = mixture.family.shape.times(&atom.whitening, &offset);
+        dot(&white, &white) < reach * reach
+    }
+}
+
+/// Joins neighbours, from the highest saddle down.
+fn bumps(mixture: &Mixture<Gaussian>, mut groups: Groups) -> Groups {
+    let sharing = sharing(mixture);
+    let is_near =
+        |a: usize, b: usize| sharing[a][b] >= SHARING || is_within(mixture, a, b, CONCENTRIC);
+    let (mut heights, mut saddles) = (vec![f64::NEG_INFINITY; mixture.len()], Vec::new());
+    for a in 0..mixture.len() {
+        for b in (0..a).filter(|&b| is_near(a, b) || is_near(b, a)) {
+            let ridge = ridgeline(mixture.family.shape, &mixture.atoms[a], &mixture.atoms[b]);
+            let ridge = mixture.log_densities(&ridge);
+            heights[a] = heights[a].max(ridge[0]);
+            heights[b] = heights[b].max(ridge[ridge.len() - 1]);
+            saddles.push((ridge.into_iter().fold(f64::INFINITY, f64::min), a, b));
         }
     }
     saddles.sort_by(|x, y| y.0.total_cmp(&x.0));
-    let mut top: Vec<usize> = (0..k).collect();
     for (saddle, a, b) in saddles {
-        let (low, high) =
-            if peaks[top[a]] < peaks[top[b]] { (top[a], top[b]) } else { (top[b], top[a]) };
-        if saddle >= peaks[low] + SADDLE.ln() {
-            top.iter_mut().filter(|top| **top == low).for_each(|top| *top = high);
+        let (a, b) = (groups.leaders[a], groups.leaders[b]);
+        let (low, high) = if heights[a] < heights[b] { (a, b) } else { (b, a) };
+        let error = groups.sizes[a].min(groups.sizes[b]).sqrt().recip();
+        if saddle >= heights[low] + SADDLE.ln() - NOISE * error {
+            groups.join(low, high);
         }
     }
-    let tops: Vec<usize> = (0..k).filter(|&atom| top[atom] == atom).collect();
-    let cluster = top.iter().map(|top| tops.binary_search(top).ok()).collect();
-    Grouping { clusters: tops.len(), cluster, backgrounds: Vec::new() }
+    groups
+}
+
+/// For each atom, the share of its points that each atom would claim.
+fn sharing(mixture: &Mixture<Gaussian>) -> Vec<Vec<f64>> {
+    let mut sharing = vec![vec![0.0; mixture.len()]; mixture.len()];
+    mixture.scan(&probes(mixture), |block, scores| {
+        for (share, weights) in sharing[block.start / PROBES].iter_mut().zip(&scores.atoms) {
+            let claims = weights.iter().zip(&*scores.rest).map(|(own, rest)| own / (1.0 + rest));
+            *share += f64::from(claims.sum::<f32>()) / PROBES as f64;
+        }
+    });
+    sharing
 }
 
 /// The same standard normal points, carried to each atom in turn.

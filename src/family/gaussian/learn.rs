@@ -2,12 +2,13 @@
 
 use std::f64::consts::LN_2;
 
+use rand::RngExt;
 use statrs::function::gamma::ln_gamma;
 
 use super::{Atom, Gaussian, Shape, log_multigamma};
 use crate::family::{Family, Stats};
 use crate::linalg::{add_scaled, dot};
-use crate::random::{Stream, gamma, log_categorical};
+use crate::random::{Stream, gamma, log_categorical, log_uniform, normal};
 
 /// The typical variances' prior is cut off below this, which keeps degenerate clusters finite.
 const LEAST_VARIANCE: f64 = 1e-10;
@@ -101,6 +102,29 @@ pub fn draw(prior: &mut Gaussian, atoms: &[Atom], rng: &mut Stream) {
     }
 }
 
+/// A Metropolis step for ν and the variances with the atoms integrated out. Where ν outweighs an
+/// atom's points, the atoms and the prior hold each other too tightly for [`draw`] to move far.
+pub fn jump(prior: &mut Gaussian, occupied: &[&Stats], rng: &mut Stream) {
+    let points: f64 = occupied.iter().map(|stats| stats.count()).sum();
+    if points > occupied.len() as f64 * dof_at(prior.shape, DOF_STEPS) {
+        return;
+    }
+    let (mut values, mut step) = (hyperparameters(prior), dof_step(prior));
+    if rng.random() {
+        step = step.wrapping_add_signed((3.0 * normal(rng)).round() as isize);
+        let common = (0.3 * rng.random::<f64>() * normal(rng)).exp();
+        values[1..].iter_mut().for_each(|value| *value *= common);
+    } else {
+        let size = 2.4 * (2.0 / points / prior.shape.variances() as f64).sqrt();
+        values[1..].iter_mut().for_each(|value| *value *= (size * normal(rng)).exp());
+    }
+    if let Some(other) = with_hyperparameters(prior, step, &values)
+        && log_uniform(rng) < other.log_posterior(occupied) - prior.log_posterior(occupied)
+    {
+        *prior = other;
+    }
+}
+
 /// A fixed-point step for κ and the variances, then a climb along the grid of ν.
 pub fn tune(prior: &mut Gaussian, occupied: &[Stats]) {
     let (shape, old) = (prior.shape, hyperparameters(prior));
@@ -121,9 +145,10 @@ pub fn tune(prior: &mut Gaussian, occupied: &[Stats]) {
     let moved = |i: usize| old[i] * (up[i] / down[i]).clamp(1e-3, 1e3);
     let values: Vec<f64> = (0..old.len()).map(|i| moved(i).max(2.0 * LEAST_VARIANCE)).collect();
 
+    let occupied: Vec<&Stats> = occupied.iter().collect();
     let at = |step| {
         let prior = with_hyperparameters(prior, step, &values)?;
-        Some((occupied.iter().map(|stats| prior.log_marginal(stats)).sum::<f64>(), prior))
+        Some((prior.log_posterior(&occupied), prior))
     };
     let Some(mut best) = at(dof_step(prior)) else { return };
     for direction in [2, -2] {

@@ -207,6 +207,9 @@ impl Family for Gaussian {
     }
 
     fn resample(&mut self, occupied: &[&Stats], rng: &mut Stream) -> Vec<Atom> {
+        if self.learned {
+            learn::jump(self, occupied, rng);
+        }
         let atoms = self.draw_each(occupied, rng);
         if self.learned {
             learn::draw(self, &atoms, rng);
@@ -238,8 +241,8 @@ impl Family for Gaussian {
         missing::impute(self.shape, atom, points, index, rng);
     }
 
-    fn group(&self, mixture: &Mixture<Self>) -> Grouping {
-        bumps::group(mixture)
+    fn group(&self, mixture: &Mixture<Self>, stats: &[Stats]) -> Grouping {
+        bumps::group(mixture, stats.iter().map(Stats::count).collect())
     }
 }
 

@@ -36,7 +36,8 @@ fn squash(value: f64) -> f64 {
 impl Generative for Gaussian {
     fn draw_prior(&self, rng: &mut Stream) -> Self {
         // Gamma(½, ½) is χ² with one degree of freedom.
-        let values: Vec<f64> = (0..=self.shape.variances()).map(|_| chi_squared(1.0, rng)).collect();
+        let values: Vec<f64> =
+            (0..=self.shape.variances()).map(|_| chi_squared(1.0, rng)).collect();
         with_hyperparameters(self, rng.random_range(0..DOF_STEPS), &values)
             .unwrap_or_else(|| self.draw_prior(rng))
     }

@@ -56,7 +56,13 @@ struct Trial<F: Family> {
 }
 
 impl<F: Collapsed> Trial<F> {
-    fn new(kind: Move, family: F, alpha: Concentration, points: &F::Points, labels: &[u32]) -> Self {
+    fn new(
+        kind: Move,
+        family: F,
+        alpha: Concentration,
+        points: &F::Points,
+        labels: &[u32],
+    ) -> Self {
         let rows: Vec<u32> = (0..points.len() as u32).collect();
         let chunks = Chunks::alone(rows.chunks(3).map(|r| Arc::new(points.select(r))).collect());
         let mut splitter = Splitter::new(&family, &chunks, rows.len(), Key::new(0));

@@ -1,22 +1,19 @@
 //! Word counts: multinomials under a Dirichlet prior.
 
+mod topics;
+mod units;
+
 use std::ops::Range;
 use std::sync::Arc;
 
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 use statrs::function::gamma::ln_gamma;
 
-use super::{Described, Family, Grouping, Mixture, Stats, Totals, Units};
-use crate::data::{Data, Points, Sparse};
-use crate::error::{Error, Result};
-use crate::linalg::dot;
-use crate::parallel::{self, Chunks};
-use crate::prior::FixedPrior;
+use super::{Family, Grouping, Mixture, Stats};
+use crate::data::Sparse;
 use crate::process::log_dirichlet;
-use crate::random::{Key, Stream, log_uniform, normal};
-use crate::settings::Likelihood;
+use crate::random::{Stream, log_uniform, normal};
 use crate::simd::{Scores, vectorised};
 
 /// Word probabilities ~ Dirichlet(strength × base). An atom is their logarithms, and statistics are
@@ -24,9 +21,11 @@ use crate::simd::{Scores, vectorised};
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Multinomial {
     base: Arc<Vec<f64>>,
-    /// If learned, it is Gamma(½, ½) and `base` averages 1.
+    /// If learned, it is Gamma(½, ½), and `base` follows the corpus's frequencies and averages 1.
     pub strength: f64,
     pub learned: bool,
+    /// How often the documents repeat words, as [`topics::repeats`] measures it, per token.
+    repeats: f64,
 }
 
 /// Atoms are scored this many at a time.
@@ -34,7 +33,7 @@ const GROUP: usize = 16;
 
 impl Multinomial {
     pub fn new(base: Vec<f64>, learned: bool) -> Self {
-        Self { base: Arc::new(base), strength: 1.0, learned }
+        Self { base: Arc::new(base), strength: 1.0, learned, repeats: 0.0 }
     }
 
     /// The pseudo-counts after the words of `stats`.
@@ -45,10 +44,7 @@ impl Multinomial {
     /// The prior with its strength times `e^change`, and the log posterior of that strength.
     fn shifted(&self, change: f64, occupied: &[&Stats]) -> (f64, Self) {
         let other = Self { strength: self.strength * change.exp(), ..self.clone() };
-        let marginals = parallel::map(occupied.len(), self.base.len() > 100, |k| {
-            other.log_marginal(occupied[k])
-        });
-        (marginals.iter().sum::<f64>() + other.log_hyperprior(), other)
+        (other.log_posterior(occupied), other)
     }
 }
 
@@ -189,61 +185,7 @@ impl Family for Multinomial {
         if self.learned { (self.strength.ln() - self.strength) / 2.0 } else { 0.0 }
     }
 
-    fn group(&self, mixture: &Mixture<Self>) -> Grouping {
-        Grouping::apart(mixture.len())
-    }
-}
-
-impl Units for Multinomial {
-    fn for_data(
-        _: Likelihood,
-        data: &Data,
-        rows: &Chunks<Range<usize>>,
-        prior: Option<&FixedPrior>,
-        _: Key,
-    ) -> Result<Self> {
-        let words = data.columns();
-        let Some(prior) = prior else {
-            let _ = (rows, dot, Totals::default);
-            return Ok(Self::new(vec![1.0; words], true));
-        };
-        prior.allow_only(&["pseudo_counts"])?;
-        let wanted = format!("a list of {words} numbers from 1e-12 to 1e12");
-        let valid = |counts: &Vec<f64>| {
-            counts.len() == words && counts.iter().all(|c| (1e-12..=1e12).contains(c))
-        };
-        Ok(Self::new(prior.get("pseudo_counts", &wanted, valid)?, false))
-    }
-
-    fn restore(_: Likelihood, _: &[usize], atoms: &[Described]) -> Result<(Self, Vec<Vec<f64>>)> {
-        if let Some(k) = atoms.iter().position(|atom| atom.0.iter().any(|&p| p < 0.0)) {
-            return Err(Error::Invalid(format!("component {k}: a word's probability is negative")));
-        }
-        let logarithms = atoms.iter().map(|atom| atom.0.iter().map(|p| p.ln()).collect()).collect();
-        Ok((Self::new(vec![1.0; atoms[0].0.len()], false), logarithms))
-    }
-
-    fn convert(&self, data: &Data, rows: Range<usize>, _: Option<&mut Stream>) -> Result<Sparse> {
-        Sparse::of(data, rows)
-    }
-
-    fn log_jacobians(&self, points: &Sparse) -> Vec<f64> {
-        vec![0.0; points.len()]
-    }
-
-    fn redundant(&self) -> Vec<usize> {
-        Vec::new()
-    }
-
-    fn describe(&self, atom: &Vec<f64>) -> (Vec<f64>, Vec<Vec<f64>>) {
-        (atom.iter().map(|log_p| log_p.exp()).collect(), Vec::new())
-    }
-
-    fn centre(&self, _: &Stats) -> Vec<f64> {
-        Vec::new()
-    }
-
-    fn prior(&self, _: Likelihood) -> Value {
-        json!({"pseudo_counts": self.posterior(&self.empty()).collect::<Vec<_>>()})
+    fn group(&self, mixture: &Mixture<Self>, stats: &[Stats]) -> Grouping {
+        topics::group(mixture, stats)
     }
 }
