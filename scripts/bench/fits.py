@@ -49,8 +49,8 @@ def one_chain(sweeps: int, burn_in: int = 5) -> tuple[object, ...]:
 
 
 def sweep_seconds(binary: Binary, data: Dataset, *options: object, sweeps: int = 30) -> float:
-    """The median sweep of a chain."""
-    return float(fit(binary, data, *one_chain(sweeps), *options).trace["seconds"].diff().median())
+    """The mean, since the default sampler spends more on some sweeps than on others."""
+    return float(fit(binary, data, *one_chain(sweeps), *options).trace["seconds"].diff().mean())
 
 
 def fit_with_peak(binary: Binary, data: Dataset, *options: object) -> tuple[Fit, float]:

@@ -33,7 +33,8 @@ def bars(axes: Axes, table: pd.DataFrame, value: str, notes: Iterable[str]) -> N
     for bar, pale in zip(drawn, fewer, strict=True):
         bar.set_alpha(0.35 if pale else 1)
     axes.bar_label(drawn, list(notes), padding=4, fontsize=9)
-    axes.margins(x=0.55)
+    longest = max(len(text.get_text()) for text in axes.texts)
+    axes.margins(x=0.03 * longest)
     axes.invert_yaxis()
 
 

@@ -46,13 +46,14 @@ class Sampler:
     """Options that limit a whole fit."""
     most_rows: int | None = None
     most_step_rows: int | None = None
+    step_sweeps: int = 16
 
     def cluster(self, lab: Lab, data: Dataset) -> tuple[float, NDArray[Any]]:
         result = fit(lab.binary, data, *self.options, *self.length)
         return result.seconds, result.labels
 
     def step_seconds(self, lab: Lab, data: Dataset) -> float:
-        return sweep_seconds(lab.binary, data, *self.options, sweeps=16)
+        return sweep_seconds(lab.binary, data, *self.options, sweeps=self.step_sweeps)
 
 
 @dataclass
@@ -93,7 +94,7 @@ class IterationClock(StringIO):
         return len(text)
 
 
-DEFAULT = Sampler("Stickbreak")
+DEFAULT = Sampler("Stickbreak", step_sweeps=300)
 DENSE_SAMPLER = Sampler("Stickbreak, dense", DENSE)
 REFERENCE = Sampler(
     "Stickbreak, CRP reference",

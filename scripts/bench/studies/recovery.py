@@ -57,5 +57,5 @@ def plot(table: pd.DataFrame) -> Figure:
     shown = table.assign(
         heading=table.apply(heading, axis=1), tick=table["right"].map({True: "✓", False: "✗"})
     )
-    title = "From file to labels (✓: the right clusters; scikit-learn is told their number)"
+    title = "From file to labels (✓: the right clusters)\nscikit-learn is told how many there are"
     return bar_panels(title, shown, "heading", "seconds", "{seconds:.3g} s, ARI {ari:.3f} {tick}")

@@ -32,7 +32,7 @@ def measure(lab: Lab) -> pd.DataFrame:
 
 def plot(table: pd.DataFrame) -> Figure:
     figure, (axes,) = panels("A projection by Amdahl's law, not a measurement", 1, 1, (6.5, 4))
-    for method, share in zip(table["method"], table["serial_share"].clip(lower=0), strict=True):
+    for method, share in zip(table["method"], table["serial_share"].clip(0, 1), strict=True):
         speedup = 1 / (share + (1 - share) / PROJECTED_THREADS)
         axes.plot(PROJECTED_THREADS, speedup, "--", label=f"serial share {share:.1%} ({method})")
     axes.plot(PROJECTED_THREADS, PROJECTED_THREADS, ":", color="grey", label="ideal")
