@@ -53,8 +53,8 @@ impl Model {
         (self.clusters_of(py, 0..alone.len()), moments(py, &self.0, &alone))
     }
 
-    fn telling_words(&self, cluster: usize, count: usize) -> Vec<&str> {
-        self.0.telling_words(cluster, count)
+    fn telling_words(&self, count: usize) -> Vec<Vec<&str>> {
+        self.0.telling_words(count)
     }
 
     /// Each row's cluster and log density.

@@ -215,8 +215,7 @@ class DirichletProcessMixture(ClusterMixin, BaseEstimator):
         check_is_fitted(self)
         if self._model.family != "multinomial":
             raise ValueError("only a model of counts has telling words")
-        count = _settings.whole(count, "count", 1)
-        return [self._model.telling_words(cluster, count) for cluster in range(self.n_clusters_)]
+        return self._model.telling_words(_settings.whole(count, "count", 1))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the command line's `model.json`. An older file is replaced whole or not at all."""

@@ -26,7 +26,7 @@ PROBE = """<!DOCTYPE html><script>onload = () => {
     const root = document.documentElement;
     document.title = JSON.stringify({
         heading: all('h1')[0].textContent,
-        verdict: all('.verdict b')[0].textContent,
+        verdict: all('.verdict.converged')[0].textContent.slice(0, 9),
         dots: drawn('.Dots'),
         ellipses: drawn('.Outline'),
         traces: drawn('.Trace'),
@@ -64,7 +64,7 @@ def test_chromium_draws_the_report(cli, points, tmp_path):
     page = (tmp_path / "out/report.html").read_text(encoding="utf-8")
     assert measure_in_chromium(page, tmp_path) == {
         "heading": "3 clusters in 1,000 rows",
-        "verdict": "Converged.",
+        "verdict": "Converged",
         "dots": 3,
         "ellipses": 3,
         "traces": 4 * 4,

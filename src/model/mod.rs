@@ -55,8 +55,12 @@ pub struct Labels {
 }
 
 impl Model {
-    /// For counts, the `count` words that most set a cluster apart from the whole corpus.
-    pub fn telling_words(&self, cluster: usize, count: usize) -> Vec<&str> {
+    /// For counts, the `count` words that most set each cluster apart from the whole corpus.
+    /// Empty for the other families.
+    pub fn telling_words(&self, count: usize) -> Vec<Vec<&str>> {
+        if self.family != Likelihood::Multinomial {
+            return Vec::new();
+        }
         let frequencies = |wanted: &dyn Fn(&Component) -> bool| {
             let (mut sums, mut weight) = (vec![0.0; self.columns.len()], 0.0);
             for component in self.components.iter().filter(|component| wanted(component)) {
@@ -67,12 +71,19 @@ impl Model {
         };
         // Each word's term of the Kullback–Leibler divergence; with one cluster, its frequency.
         let tells =
-            |(own, all): (f64, f64)| if self.clusters > 1 { own * (own / all).ln() } else { own };
-        let scores =
-            frequencies(&|c| c.cluster == Some(cluster)).zip(frequencies(&|_| true)).map(tells);
-        let mut words: Vec<_> =
-            scores.zip(&self.columns).filter(|(score, _)| *score > 0.0).collect();
-        words.sort_by(|a, b| b.0.total_cmp(&a.0));
-        words.into_iter().take(count).map(|(_, word)| word.as_str()).collect()
+            |(own, all): (f64, &f64)| if self.clusters > 1 { own * (own / all).ln() } else { own };
+        let corpus: Vec<f64> = frequencies(&|_| true).collect();
+        let best = |cluster| {
+            let scores = frequencies(&|c| c.cluster == Some(cluster)).zip(&corpus).map(tells);
+            let mut words: Vec<_> =
+                scores.zip(&self.columns).filter(|(score, _)| *score > 0.0).collect();
+            if count < words.len() {
+                words.select_nth_unstable_by(count, |a, b| b.0.total_cmp(&a.0));
+                words.truncate(count);
+            }
+            words.sort_by(|a, b| b.0.total_cmp(&a.0));
+            words.into_iter().map(|(_, word)| word.as_str()).collect()
+        };
+        (0..self.clusters).map(best).collect()
     }
 }

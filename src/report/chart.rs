@@ -113,6 +113,6 @@ impl Chart {
     fn left_margin(&self) -> f64 {
         let longest = self.y.ticks.iter().map(|tick| tick.1.chars().count()).max();
         let title = if self.y.title.is_empty() { 0.0 } else { 22.0 };
-        title + 10.0 + 7.0 * longest.unwrap_or(0).max(5) as f64
+        title + 10.0 + 7.8 * longest.unwrap_or(0).max(5) as f64
     }
 }

@@ -37,16 +37,14 @@ pub fn rows(fit: &Fit) -> Vec<Row> {
     let counts = fit.model.family == Likelihood::Multinomial;
     let columns = if counts { 0 } else { fit.model.columns.len() };
     let rankings: Vec<_> = (0..columns).map(|column| ranking(shown, column)).collect();
-    let row = |(cluster, detail): (usize, &ClusterDetail)| {
-        let words = if counts { fit.model.telling_words(cluster, MOST_WORDS) } else { Vec::new() };
-        Row {
-            size: detail.size,
-            share: percent(detail.weight.value),
-            interval: format!("{} – {}", percent(detail.weight.low), percent(detail.weight.high)),
-            bar: 100.0 * detail.weight.value / largest,
-            traits: traits(shown, cluster, &rankings, &fit.model.columns),
-            words: words.into_iter().map(shortened).collect(),
-        }
+    let words = fit.model.telling_words(MOST_WORDS);
+    let row = |(cluster, detail): (usize, &ClusterDetail)| Row {
+        size: detail.size,
+        share: percent(detail.weight.value),
+        interval: format!("{} – {}", percent(detail.weight.low), percent(detail.weight.high)),
+        bar: 100.0 * detail.weight.value / largest,
+        traits: traits(shown, cluster, &rankings, &fit.model.columns),
+        words: words.get(cluster).into_iter().flatten().copied().map(shortened).collect(),
     };
     shown.iter().enumerate().map(row).collect()
 }

@@ -30,6 +30,8 @@ pub struct Scatter {
     pub outside: usize,
     /// Whether a shown row had a missing cell.
     pub filled: bool,
+    /// Whether other ranks hold rows too.
+    pub partial: bool,
 }
 
 /// `None` where there is nothing to draw, as for counts.
@@ -71,7 +73,8 @@ pub fn scatter(fit: &Fit, data: &Data) -> Option<Scatter> {
             chart.label(centre, cluster);
         }
     }
-    (shown > 0).then_some(Scatter { chart, dimensions, shown, outside: sampled - shown, filled })
+    let (outside, partial) = (sampled - shown, data.rows() < fit.summary.points);
+    (shown > 0).then_some(Scatter { chart, dimensions, shown, outside, filled, partial })
 }
 
 /// Evenly spaced rows of each cluster, with enough of a small one to see it.

@@ -5,11 +5,11 @@ const LONGEST_NAME: usize = 48;
 /// `value`, with the digits needed to see a change of `step`.
 pub fn rounded(value: f64, step: f64) -> String {
     let step = step.max(value.abs() * 1e-14);
-    if value.abs() < step * 1e-3 || value == 0.0 {
-        return "0".into();
-    }
     // The nudge keeps a step of 0.099999… from costing a digit.
     let last_place = (step * 1.001).log10().floor();
+    if value.abs() <= 10_f64.powf(last_place) / 2.0 {
+        return "0".into();
+    }
     let digits = if (-5.0..5.0).contains(&last_place) {
         format!("{value:.*}", -last_place as usize)
     } else {
@@ -59,7 +59,7 @@ mod tests {
         assert_eq!(rounded(-1.2345, 0.05), "−1.23");
         assert_eq!(rounded(1_700_000_123.4, 10.0), "1700000123");
         assert_eq!(rounded(2.54e-9, 1e-10), "2.5e−9");
-        assert_eq!(rounded(-1e-17, 0.1), "0");
+        assert_eq!([rounded(-0.04, 0.1), rounded(0.0, 0.0)], ["0", "0"]);
         assert_eq!([percent(0.3333), percent(0.000_17)], ["33.3%", "0.0170%"]);
         assert_eq!([count(&1, "row"), count(&1_002_030, "row")], ["1 row", "1,002,030 rows"]);
     }

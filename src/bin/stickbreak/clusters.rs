@@ -22,6 +22,7 @@ pub fn describe(fit: &Fit, out: &mut dyn Write) -> io::Result<()> {
     )?;
 
     let counts = fit.model.family == Likelihood::Multinomial;
+    let words = fit.model.telling_words(WORDS);
     let shown = &summary.columns[..summary.columns.len().min(MOST_COLUMNS)];
     let names: Vec<String> = shown.iter().map(|name| printable(name)).collect();
     let aligned = |cells: Vec<String>| -> String {
@@ -32,8 +33,10 @@ pub fn describe(fit: &Fit, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "cluster       rows   share{heading}")?;
     for (cluster, detail) in summary.cluster_details.iter().enumerate().take(MOST_CLUSTERS) {
         let character = if counts {
-            let words = fit.model.telling_words(cluster, WORDS);
-            format!("  {}", words.into_iter().map(printable).collect::<Vec<_>>().join(" "))
+            format!(
+                "  {}",
+                words[cluster].iter().copied().map(printable).collect::<Vec<_>>().join(" ")
+            )
         } else {
             aligned(means(detail))
         };
