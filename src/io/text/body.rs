@@ -5,10 +5,11 @@ use csv::ByteRecord;
 use super::cell::Cell;
 use super::dialect::Dialect;
 use super::layout::Layout;
+use super::plain::PlainRows;
 use crate::io::columns::Chosen;
 use crate::io::limits::{MOST_ROWS, at_most};
 use crate::io::pieces::Piece;
-use crate::io::{Outcome, Problem, counted, quoted};
+use crate::io::{Outcome, Problem, counted, memory, quoted};
 
 /// Consecutive rows of the chosen columns.
 pub struct Block {
@@ -34,7 +35,7 @@ impl Block {
     }
 
     pub fn append(&mut self, next: Self) -> Outcome<()> {
-        self.cells.try_reserve(next.cells.len()).map_err(|_| "does not fit in memory")?;
+        memory::reserve(&mut self.cells, next.cells.len())?;
         self.cells.extend(next.cells);
         self.rows += next.rows;
         if next.empty_at_end < next.rows {
@@ -54,6 +55,7 @@ pub struct Parser<'a> {
     dialect: Dialect,
     width: usize,
     chosen: &'a Chosen,
+    plain: PlainRows,
     /// Chosen columns that were blank in the first rows, and may yet turn out to be text.
     undecided: Vec<bool>,
 }
@@ -62,14 +64,17 @@ impl<'a> Parser<'a> {
     pub fn new(dialect: Dialect, layout: &Layout, chosen: &'a Chosen) -> Self {
         let blank = |place| layout.column(place, dialect).iter().all(|&cell| cell == Cell::Missing);
         let undecided = chosen.places.iter().map(|&at| !chosen.demanded && blank(at)).collect();
-        Self { dialect, width: layout.width, chosen, undecided }
+        let plain = PlainRows::new(dialect, layout.width, &chosen.places);
+        Self { dialect, width: layout.width, chosen, plain, undecided }
     }
 
     pub fn parse(&self, piece: &Piece) -> Outcome<Block> {
         let mut block = Block::new(self.chosen.places.len());
         block.cells.reserve(piece.bytes.len() / 8);
-        let mut records = self.dialect.records(&piece.bytes);
+        let rest = self.take_plain(&piece.bytes, &mut block);
+        let mut records = self.dialect.records(rest);
         while let Some((offset, record)) = records.next() {
+            let offset = piece.bytes.len() - rest.len() + offset;
             let empty = record.as_slice().trim_ascii_start().is_empty();
             if !empty && !self.fits(record) {
                 return Err(self.misfit(piece.line_at(offset), record.len()));
@@ -93,6 +98,20 @@ impl<'a> Parser<'a> {
             block.empty_at_end = if empty { block.empty_at_end + 1 } else { 0 };
         }
         Ok(block)
+    }
+
+    /// Adds rows to `block` up to the first that is not plain, and gives the text from there on.
+    fn take_plain<'t>(&self, mut text: &'t [u8], block: &mut Block) -> &'t [u8] {
+        let mut row = vec![0.0; block.columns.len()];
+        while let Some((rest, missing)) = self.plain.read(text, &mut row) {
+            if missing > 0 {
+                let cells = block.columns.iter_mut().zip(&row);
+                cells.for_each(|(tally, cell)| tally.missing += usize::from(cell.is_nan()));
+            }
+            block.cells.extend_from_slice(&row);
+            (text, block.rows) = (rest, block.rows + 1);
+        }
+        text
     }
 
     fn fits(&self, record: &ByteRecord) -> bool {

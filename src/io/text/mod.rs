@@ -4,6 +4,7 @@ mod body;
 mod cell;
 mod dialect;
 mod layout;
+mod plain;
 #[cfg(test)]
 mod tests;
 
