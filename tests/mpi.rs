@@ -6,7 +6,7 @@ mod common;
 use std::process::Command;
 
 use common::command::{BINARY, QUICK, succeeded};
-use common::long_fit::{LONG_FIT, signal};
+use common::long_fit::{LONG_FIT, SAVING, signal};
 use common::{Scratch, blobs, lines};
 use ndarray::Array2;
 
@@ -108,13 +108,13 @@ fn a_fault_on_one_rank_ends_the_job_with_one_message() {
 fn a_job_that_loses_a_rank_ends_and_resumes_on_any_number() {
     let scratch = Scratch::with_long_table();
     scratch.run(&format!("{LONG_FIT} -o unbroken"));
-    let fit = format!("{LONG_FIT} -o out --resume");
+    let fit = format!("{LONG_FIT} {SAVING}");
     for (ranks, name) in [(2, "KILL"), (3, "INT")] {
         let child = scratch.run_until(job(&scratch, &vec![fit.as_str(); ranks]), 4);
         signal(name, scratch.text("ids").lines().last().unwrap());
         assert!(!child.wait_with_output().unwrap().status.success());
         assert!(!scratch.path("out/labels.csv").exists());
     }
-    run(&scratch, 2, &fit);
+    run(&scratch, 2, &format!("{LONG_FIT} -o out --resume"));
     scratch.assert_resumed();
 }

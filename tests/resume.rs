@@ -5,10 +5,10 @@ mod common;
 use std::fs;
 
 use common::Scratch;
-use common::long_fit::LONG_FIT;
+use common::long_fit::{LONG_FIT, SAVING};
 
 fn kill_after(scratch: &Scratch, fit: &str, checkpoints: usize) {
-    let mut child = scratch.run_until(scratch.command(fit), checkpoints);
+    let mut child = scratch.run_until(scratch.command(&format!("{fit} {SAVING}")), checkpoints);
     child.kill().unwrap();
     child.wait().unwrap();
 }
@@ -16,12 +16,11 @@ fn kill_after(scratch: &Scratch, fit: &str, checkpoints: usize) {
 #[test]
 fn a_fit_killed_at_any_moment_resumes_to_the_same_result() {
     let scratch = Scratch::with_long_table();
-    let resume = format!("{LONG_FIT} -o out --resume");
     scratch.run(&format!("{LONG_FIT} -o unbroken"));
     // At once, after the warm-up, in the burn-in, among the kept draws, and again and again.
     for kills in [&[0][..], &[1], &[3], &[10], &[1, 2, 2, 3]] {
-        kills.iter().for_each(|&checkpoints| kill_after(&scratch, &resume, checkpoints));
-        scratch.run(&format!("{resume} --threads 3"));
+        kills.iter().for_each(|&checkpoints| kill_after(&scratch, LONG_FIT, checkpoints));
+        scratch.run(&format!("{LONG_FIT} -o out --resume --threads 3"));
         scratch.assert_resumed();
         fs::remove_dir_all(scratch.path("out")).unwrap();
     }
@@ -41,7 +40,7 @@ fn every_sampler_and_family_resumes() {
     for options in ["holes.csv", "s.mtx", "s.csv --sampler crp", "s.csv --family diag --dense"] {
         let fit = LONG_FIT.replace("long.npy", options);
         scratch.run(&format!("{fit} -o unbroken"));
-        kill_after(&scratch, &format!("{fit} -o out"), 6);
+        kill_after(&scratch, &fit, 6);
         scratch.run(&format!("{fit} -o out --resume"));
         scratch.assert_resumed();
     }
@@ -51,7 +50,7 @@ fn every_sampler_and_family_resumes() {
 fn a_checkpoint_is_refused_for_another_fit_and_is_kept() {
     let scratch = Scratch::with_long_table();
     let (fit, path) = (format!("{LONG_FIT} -o out"), scratch.path("out/checkpoint.bin"));
-    kill_after(&scratch, &fit, 1);
+    kill_after(&scratch, LONG_FIT, 1);
     let mut saved = fs::read(&path).unwrap();
     scratch.refuses(&fit, 1, "pass --resume");
     scratch.refuses(&format!("{fit} --resume --seed 1"), 1, "other settings: seed was 0");
@@ -73,7 +72,7 @@ fn a_checkpoint_is_refused_for_another_fit_and_is_kept() {
 fn ctrl_c_saves_a_fit_that_can_be_resumed() {
     let scratch = Scratch::with_long_table();
     scratch.run(&format!("{LONG_FIT} -o unbroken"));
-    let child = scratch.run_until(scratch.command(&format!("{LONG_FIT} -o out")), 2);
+    let child = scratch.run_until(scratch.command(&format!("{LONG_FIT} {SAVING}")), 2);
     common::long_fit::signal("INT", child.id());
     let output = child.wait_with_output().unwrap();
     assert_eq!(output.status.code(), Some(130));

@@ -7,8 +7,7 @@ use super::Outcome;
 /// Zeroed cells that take no memory until they are written.
 pub fn zeroed<T: Zeroable>(rows: usize, columns: usize) -> Outcome<Vec<T>> {
     let cells = rows.checked_mul(columns).and_then(|count| bytemuck::try_zeroed_vec(count).ok());
-    let mut cells =
-        cells.ok_or(format!("{rows} rows of {columns} columns do not fit in memory"))?;
+    let cells = cells.ok_or(format!("{rows} rows of {columns} columns do not fit in memory"))?;
     prefer_huge_pages(&cells);
     Ok(cells)
 }

@@ -9,7 +9,7 @@ use super::limits::LONGEST_LINE;
 use super::source::Stream;
 use super::{Outcome, refuse};
 
-const PIECE_BYTES: usize = 1 << 20;
+const PIECE_BYTES: usize = 1 << 18;
 
 /// Whole records.
 pub struct Piece {

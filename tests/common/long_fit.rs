@@ -6,8 +6,9 @@ use std::time::Duration;
 use super::Scratch;
 use super::command::{RESULTS, succeeded};
 
-/// It writes a checkpoint every 16 sweeps.
-pub const LONG_FIT: &str = "fit long.npy --chains 2 --burn-in 70 --sweeps 400 --checkpoint-every 0";
+pub const LONG_FIT: &str = "fit long.npy --chains 2 --burn-in 70 --sweeps 1500";
+/// Goes on in `out`, and writes a checkpoint every few sweeps.
+pub const SAVING: &str = "-o out --resume --checkpoint-every 0";
 
 impl Scratch {
     /// Holds `long.npy`, whose three chunks of rows have overlapping clusters.

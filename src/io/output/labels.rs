@@ -13,18 +13,15 @@ pub const LABELS_HEADER: &str = "cluster,probability,component";
 pub fn write_predictions(labels: &Labels, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "{LABELS_HEADER},log_density")?;
     let mut pieces = formatted(labels.cluster.len(), 1 << 14, |row, text| {
-        push_label(labels, row, text);
-        writeln!(text, ",{:?}", labels.log_density[row]).expect("writing to memory");
+        push_label(labels, row, b',', text);
+        writeln!(text, "{:?}", labels.log_density[row]).expect("writing to memory");
     });
     pieces.try_for_each(|piece| out.write_all(&piece))
 }
 
 /// The rows of `labels.csv`.
 pub fn label_lines(labels: &Labels) -> impl Iterator<Item = Vec<u8>> {
-    formatted(labels.cluster.len(), 1 << 14, |row, text| {
-        push_label(labels, row, text);
-        text.push(b'\n');
-    })
+    formatted(labels.cluster.len(), 1 << 14, |row, text| push_label(labels, row, b'\n', text))
 }
 
 /// The text of each row, in pieces, of which only a few exist at a time.
@@ -45,34 +42,49 @@ pub fn formatted(
     })
 }
 
-#[inline]
-fn push_label(labels: &Labels, row: usize, text: &mut Vec<u8>) {
-    push_whole(labels.cluster[row], text);
-    text.push(b',');
-    if let Some(digits) = four_decimals(labels.probability[row]) {
-        text.extend_from_slice(&digits);
-    }
-    text.push(b',');
-    push_whole(labels.component[row], text);
+/// Puts a row together in one register, with no branch on the length of a label.
+#[inline(always)]
+fn push_label(labels: &Labels, row: usize, end: u8, text: &mut Vec<u8>) {
+    let (cluster, component) = (labels.cluster[row], labels.component[row]);
+    let probability = four_decimals(labels.probability[row]);
+    let (0..1000, Some([a, b, c, d, e, f]), 0..1000) = (cluster, probability, component) else {
+        let probability = probability.as_ref().map_or(&[][..], |digits| digits);
+        let cells = [cluster.to_string().into(), probability.to_vec(), component.to_string().into()];
+        text.extend(cells.join(&b',').into_iter().chain([end]));
+        return;
+    };
+    let ((first, before), (last, after)) = (small_whole(cluster), small_whole(component));
+    let middle = u64::from_le_bytes([b',', a, b, c, d, e, f, b',']);
+    let rest = u128::from(last | u32::from(end) << (8 * after)) << 64 | u128::from(middle);
+    let length = text.len() + before + 8 + after + 1;
+    text.extend_from_slice(&(rest << (8 * before) | u128::from(first)).to_le_bytes());
+    text.truncate(length);
 }
 
-#[inline]
-fn push_whole(value: i32, text: &mut Vec<u8>) {
-    match value {
-        0..10 => text.push(b'0' + value as u8),
-        10..100 => text.extend_from_slice(&[b'0' + value as u8 / 10, b'0' + value as u8 % 10]),
-        _ => text.extend_from_slice(itoa::Buffer::new().format(value).as_bytes()),
-    }
+/// The digits of a number below 1000, first in the lowest byte, and how many there are.
+#[inline(always)]
+fn small_whole(value: i32) -> (u32, usize) {
+    let digits = 1 + usize::from(value >= 10) + usize::from(value >= 100);
+    (u32::from_le_bytes(FOUR_DIGITS[value as usize]) >> (8 * (4 - digits)), digits)
 }
 
 /// A probability, unless it is NaN.
-#[inline]
+#[inline(always)]
 pub fn four_decimals(probability: f32) -> Option<[u8; 6]> {
-    let scaled = (f64::from(probability) * 1e4 + 0.5) as u32;
-    let digit = |unit: u32| b'0' + (scaled / unit % 10) as u8;
-    (!probability.is_nan())
-        .then(|| [digit(10_000), b'.', digit(1000), digit(100), digit(10), digit(1)])
+    let scaled = (f64::from(probability) * 1e4 + 0.5) as u16;
+    let [a, b, c, d] = FOUR_DIGITS[usize::from(scaled % 10_000)];
+    (!probability.is_nan()).then_some([b'0' + u8::from(scaled >= 10_000), b'.', a, b, c, d])
 }
+
+static FOUR_DIGITS: [[u8; 4]; 10_000] = {
+    let (mut table, mut n) = ([[0; 4]; 10_000], 0);
+    while n < table.len() {
+        let digits = (n / 1000) | (n / 100 % 10) << 8 | (n / 10 % 10) << 16 | (n % 10) << 24;
+        table[n] = (0x3030_3030 | digits as u32).to_le_bytes();
+        n += 1;
+    }
+    table
+};
 
 #[cfg(test)]
 mod tests {

@@ -72,6 +72,9 @@ impl<'a> Parser<'a> {
         let mut block = Block::new(self.chosen.places.len());
         block.cells.reserve(piece.bytes.len() / 8);
         let rest = self.take_plain(&piece.bytes, &mut block);
+        if rest.is_empty() {
+            return Ok(block);
+        }
         let mut records = self.dialect.records(rest);
         while let Some((offset, record)) = records.next() {
             let offset = piece.bytes.len() - rest.len() + offset;

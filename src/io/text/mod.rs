@@ -2,6 +2,7 @@
 
 mod body;
 mod cell;
+mod decimal;
 mod dialect;
 mod layout;
 mod plain;
@@ -48,8 +49,9 @@ impl Table {
         let mut pieces = Pieces::records(start, stream, dialect.delimiter);
         let mut top = pieces.next().unwrap_or_else(|| refuse!("is empty"))?;
         // Wide rows are few to a piece.
-        while top.bytes.len() < LONGEST_LINE
-            && top.line_at(top.bytes.len()) < 32
+        while [(SAMPLE_ROWS, 1 << 20), (32, LONGEST_LINE)]
+            .iter()
+            .any(|&(lines, bytes)| top.bytes.len() < bytes && top.line_at(top.bytes.len()) < lines)
             && let Some(more) = pieces.next()
         {
             top.bytes.extend(more?.bytes);

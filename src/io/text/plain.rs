@@ -1,6 +1,7 @@
 //! The quick way through ordinary rows, straight from their bytes.
 
 use super::cell::Cell;
+use super::decimal::short_decimal;
 use super::dialect::Dialect;
 
 /// Reads rows that have all their cells, at least one number, and nothing to complain of.
@@ -16,7 +17,8 @@ impl PlainRows {
     pub fn new(dialect: Dialect, width: usize, places: &[usize]) -> Self {
         let mut slots = vec![None; width];
         places.iter().enumerate().for_each(|(slot, &place)| slots[place] = Some(slot));
-        let numbers_end_cells = !dialect.decimal_comma && b",;|\t ".contains(&dialect.delimiter);
+        let numbers_end_cells = b";|\t ".contains(&dialect.delimiter)
+            || dialect.delimiter == b',' && !dialect.decimal_comma;
         Self { dialect, slots, numbers_end_cells }
     }
 
@@ -31,8 +33,7 @@ impl PlainRows {
             }
             if let Some(slot) = slot
                 && self.numbers_end_cells
-                && let Ok((value, length)) = fast_float2::parse_partial::<f64, _>(text)
-                && value.is_finite()
+                && let Some((value, length)) = self.leading_number(text)
             {
                 (row[slot], text) = (value, &text[length..]);
                 continue;
@@ -47,6 +48,14 @@ impl PlainRows {
         }
         let line_end = text.iter().take_while(|byte| b"\r\n".contains(byte)).count();
         (line_end > 0 && missing < row.len()).then(|| (&text[line_end..], missing))
+    }
+
+    #[inline(always)]
+    fn leading_number(&self, text: &[u8]) -> Option<(f64, usize)> {
+        let comma = self.dialect.decimal_comma;
+        let long = || fast_float2::parse_partial::<f64, _>(text).ok().filter(|_| !comma);
+        short_decimal(text, if comma { b',' } else { b'.' })
+            .or_else(|| long().filter(|(value, _)| value.is_finite()))
     }
 
     fn take_cell<'t>(&self, text: &mut &'t [u8]) -> Option<&'t [u8]> {
@@ -82,7 +91,7 @@ mod tests {
             delimiter in prop::sample::select(&[",", ";", " ", "e"][..]),
             decimal_comma in any::<bool>(),
         ) {
-            let text = cells.join(delimiter) + "\r\n7";
+            let text = cells.join(delimiter) + "\r\n7777777777777777";
             let (dialect, mut row) = (Dialect { delimiter: delimiter.as_bytes()[0], decimal_comma }, [0.0; 2]);
             if let Some((rest, missing)) = PlainRows::new(dialect, 3, &[2, 0]).read(text.as_bytes(), &mut row) {
                 let rows = dialect.first_rows(text.as_bytes(), 2);
