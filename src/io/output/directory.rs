@@ -91,19 +91,21 @@ impl<'a> Directory<'a> {
     pub fn write(
         self,
         fit: &mut Fit,
-        report: impl FnOnce(&Fit) -> String,
+        report: impl FnOnce(&Fit) -> String + Send,
         started: Instant,
     ) -> Result<()> {
         let writing = Instant::now();
+        let report = || if self.world.is_first() { report(fit) } else { String::new() };
+        let (labels, report) = rayon::join(|| self.stage_labels(&fit.labels), report);
         let mut files = vec![
-            self.stage_labels(&fit.labels)?,
+            labels?,
             self.stage_once(MODEL, |out| out.write_all(fit.model.to_json().as_bytes()))?,
             self.stage_once(TRACE, |out| {
                 let mut out = csv::Writer::from_writer(out);
                 fit.trace.iter().try_for_each(|row| out.serialize(row))?;
                 out.flush()
             })?,
-            self.stage_once(REPORT, |out| out.write_all(report(fit).as_bytes()))?,
+            self.stage_once(REPORT, |out| out.write_all(report.as_bytes()))?,
         ];
         if let Some(draws) = fit.draws.as_ref().filter(|_| self.extras.draws) {
             files.push(self.stage_once(DRAWS, |out| write_npy(draws.view(), draws.shape(), out))?);

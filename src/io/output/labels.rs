@@ -49,7 +49,8 @@ fn push_label(labels: &Labels, row: usize, end: u8, text: &mut Vec<u8>) {
     let probability = four_decimals(labels.probability[row]);
     let (0..1000, Some([a, b, c, d, e, f]), 0..1000) = (cluster, probability, component) else {
         let probability = probability.as_ref().map_or(&[][..], |digits| digits);
-        let cells = [cluster.to_string().into(), probability.to_vec(), component.to_string().into()];
+        let cells =
+            [cluster.to_string().into(), probability.to_vec(), component.to_string().into()];
         text.extend(cells.join(&b',').into_iter().chain([end]));
         return;
     };
