@@ -146,3 +146,20 @@ fn a_full_disk_is_an_error() {
         assert!(output.stderr.starts_with(b"error: standard output: "));
     }
 }
+
+#[test]
+fn the_manual_s_commands_run_and_it_lists_every_option_of_fit() {
+    let scratch = Scratch::new();
+    for name in ["birds.csv", "more-birds.csv"] {
+        scratch.file(name, format!("wing,tail,mass\n{}", lines(&blobs(90))));
+    }
+    let manual = include_str!("../docs/cli.md");
+    for arguments in manual.lines().filter_map(|line| line.strip_prefix("stickbreak ")) {
+        scratch.run(arguments);
+    }
+    let (manual, help) = ([manual, include_str!("../docs/files.md")].concat(), scratch.run("fit -h"));
+    for option in help.lines().filter_map(|line| line.trim_start().strip_prefix("--")) {
+        let name = option.split(' ').next().unwrap();
+        assert!(manual.contains(&format!("`--{name}")), "--{name}");
+    }
+}

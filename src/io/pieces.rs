@@ -26,7 +26,7 @@ impl Piece {
     }
 }
 
-fn line_ends(bytes: &[u8]) -> usize {
+pub fn line_ends(bytes: &[u8]) -> usize {
     let lone_returns = memchr_iter(b'\r', bytes).filter(|at| bytes.get(at + 1) != Some(&b'\n'));
     memchr_iter(b'\n', bytes).count() + lone_returns.count()
 }

@@ -7,6 +7,7 @@ use csv::ByteRecord;
 use super::cell::{Cell, use_decimal_commas};
 use crate::io::ReadOptions;
 use crate::io::measurement::SAMPLE_ROWS;
+use crate::io::pieces::line_ends;
 
 /// The likelier to stand within a cell, the later.
 const DELIMITERS: [u8; 5] = *b"\t;|, ";
@@ -22,6 +23,7 @@ pub struct Dialect {
 /// One of a table's first rows, trimmed.
 pub struct Row {
     pub offset: usize,
+    pub follows_blank_line: bool,
     pub cells: Vec<Vec<u8>>,
 }
 
@@ -52,7 +54,9 @@ impl Dialect {
             && let Some((offset, record)) = records.next()
         {
             let cells = record.iter().map(|cell| cell.trim_ascii().to_vec()).collect();
-            rows.push(Row { offset, cells });
+            let gap = &bytes[offset.saturating_sub(1)..];
+            let gap = &gap[..gap.len() - gap.trim_ascii_start().len()];
+            rows.push(Row { offset, follows_blank_line: line_ends(gap) > 1, cells });
         }
         rows
     }

@@ -105,7 +105,8 @@ impl<'a> Start<'a> {
         numbers > text && 2 * numbers >= self.numeric.len() && row.cells.len() >= self.width
     }
 
-    /// Of the rows above the numbers, the first with the most different names.
+    /// Of the rows above the numbers, the first with the most different names. Among equals, one
+    /// that no gap parts from the numbers is preferred.
     fn header(&self, first_numbers: Option<usize>) -> Option<usize> {
         let names = |row: &Row| {
             let (numbers, text) = self.tally(row);
@@ -118,7 +119,10 @@ impl<'a> Start<'a> {
                 .then_some((row.cells.len() >= self.width, names.len().min(self.width)))
         };
         let above = self.rows[..first_numbers.unwrap_or(self.rows.len())].iter().enumerate();
-        let best = above.rev().filter_map(|(at, row)| Some((at, names(row)?)));
+        let last_gap = self.rows[..first_numbers.map_or(0, |at| at + 1)]
+            .iter()
+            .rposition(|row| row.follows_blank_line || filled(row) == 0);
+        let best = above.rev().filter_map(|(at, row)| Some((at, (names(row)?, Some(at) >= last_gap))));
         best.max_by_key(|&(_, names)| names).map(|(at, _)| at)
     }
 
