@@ -157,7 +157,8 @@ fn the_manual_s_commands_run_and_it_lists_every_option_of_fit() {
     for arguments in manual.lines().filter_map(|line| line.strip_prefix("stickbreak ")) {
         scratch.run(arguments);
     }
-    let (manual, help) = ([manual, include_str!("../docs/files.md")].concat(), scratch.run("fit -h"));
+    let (manual, help) =
+        ([manual, include_str!("../docs/files.md")].concat(), scratch.run("fit -h"));
     for option in help.lines().filter_map(|line| line.trim_start().strip_prefix("--")) {
         let name = option.split(' ').next().unwrap();
         assert!(manual.contains(&format!("`--{name}")), "--{name}");

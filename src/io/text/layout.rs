@@ -122,7 +122,8 @@ impl<'a> Start<'a> {
         let last_gap = self.rows[..first_numbers.map_or(0, |at| at + 1)]
             .iter()
             .rposition(|row| row.follows_blank_line || filled(row) == 0);
-        let best = above.rev().filter_map(|(at, row)| Some((at, (names(row)?, Some(at) >= last_gap))));
+        let best =
+            above.rev().filter_map(|(at, row)| Some((at, (names(row)?, Some(at) >= last_gap))));
         best.max_by_key(|&(_, names)| names).map(|(at, _)| at)
     }
 

@@ -48,7 +48,6 @@ fn every_way_of_saving_gives_the_same_cells() {
         ),
         format!("a,b,day\n{}", each_line(|_, line| format!("{line},31 Jan 2024"))),
         format!("a,blank,b\n{}", BODY.replace(',', ",,")),
-        format!("a,b,kind\n{}22.25,4.75,Total\n", each_line(|_, line| format!("{line},x"))),
     ];
     let utf16 = format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_be_bytes).collect();
     let mut gzip = flate2::write::GzEncoder::new(Vec::new(), <_>::default());
@@ -73,6 +72,15 @@ fn a_table_without_a_header_keeps_its_first_row() {
     assert_eq!(read("0,1\n4,2\n7,7\n").unwrap().cells.len(), 6);
     assert_eq!(read("4\n2\n").unwrap().cells, present([4, 2]));
     assert_eq!(read(each_line(|row, line| format!("{row},{line}"))).unwrap().names, "x2,x3");
+}
+
+#[test]
+fn a_last_row_is_skipped_only_if_it_is_a_total_that_stands_out() {
+    let seen = read(format!("a,b\n{BODY}{BODY}44.5,9.5\n")).unwrap();
+    assert_eq!(seen.cells, present([CELLS, CELLS].concat()));
+    assert!(seen.notes.contains("total"));
+    assert_eq!(read(format!("a,b\n{BODY}{BODY}44.5,8\n")).unwrap().cells.len(), 26);
+    assert_eq!(read("a,b\n1.5,2\n2,1\n3.5,3\n").unwrap().cells.len(), 6);
 }
 
 #[test]
