@@ -64,9 +64,8 @@ pub struct Runner<'a, F: Family> {
 
 impl<F: Collapsed> Runner<'_, F> {
     pub fn begin(&self, mut states: Vec<State<F>>) -> Run<F> {
-        if self.settings.start() == Init::Warm {
-            let world = states[0].chunks.world().clone();
-            world.each(states.iter_mut().collect(), |state| self.plan(state));
+        if self.settings.start() == Init::Warm && self.skips() {
+            Plan::make_each(&mut states);
         }
         let schedule = Schedule::first(self.settings, &states);
         let chains = states.into_iter().map(|state| Chain { state, record: Record::default() });
@@ -105,18 +104,16 @@ impl<F: Collapsed> Runner<'_, F> {
         }
     }
 
-    fn plan(&self, state: &mut State<F>) {
-        if self.settings.sampler == Sampler::Blocked && !self.settings.dense {
-            Plan::make(state);
-        }
+    fn skips(&self) -> bool {
+        self.settings.sampler == Sampler::Blocked && !self.settings.dense
     }
 
     fn advance(&self, index: usize, chain: &mut Chain<F>, schedule: &Schedule) {
         let Chain { state, record } = chain;
         let rng = &mut self.key.with(index).with(record.sweeps).stream();
         // Tuning ends here. After a short burn-in, the plan made at the start is as good.
-        if record.sweeps == schedule.burn_in && schedule.burn_in >= 64 {
-            self.plan(state);
+        if record.sweeps == schedule.burn_in && schedule.burn_in >= 64 && self.skips() {
+            Plan::make(state);
         }
         let sweep = match self.settings.sampler {
             Sampler::Blocked => self.blocked.sweep(state, record.sweeps, rng),

@@ -12,9 +12,9 @@ const FIRST_KEPT: (usize, usize) = (64, 512);
 const MOST_KEPT: usize = 32_768;
 /// Work per chain, in nominal nanoseconds of one core.
 const FIRST_WORK: f64 = 4e7;
-const MOST_WORK: f64 = 8e9;
+const MOST_WORK: f64 = 4e9;
 /// Chains with no prospect of converging stop at this share of the cap.
-const PATIENCE: usize = 16;
+const PATIENCE: usize = 8;
 /// Snapshots per chain: as many as fit in `SNAPSHOT_NUMBERS`, within these limits.
 const SNAPSHOTS: (usize, usize) = (4, 64);
 const SNAPSHOT_NUMBERS: usize = 1 << 21;
@@ -37,7 +37,7 @@ impl Schedule {
         let kept = settings
             .sweeps
             .unwrap_or(((FIRST_WORK / work) as usize).clamp(FIRST_KEPT.0, FIRST_KEPT.1));
-        let burn_in = if settings.start() == Init::Warm { (kept / 4).clamp(16, 128) } else { 256 };
+        let burn_in = if settings.start() == Init::Warm { (kept / 6).clamp(10, 128) } else { 256 };
         let most_kept =
             settings.sweeps.unwrap_or(((MOST_WORK / work) as usize).clamp(2 * kept, MOST_KEPT));
         Self { burn_in: settings.burn_in.unwrap_or(burn_in), kept, thinning: 1, most_kept }

@@ -73,6 +73,10 @@ impl Points for Dense {
         self.len
     }
 
+    fn width(&self) -> usize {
+        self.columns
+    }
+
     fn emptied(&self) -> Self {
         Self::zeros(0, self.columns)
     }
@@ -81,13 +85,20 @@ impl Points for Dense {
         let start = self.len;
         self.len += rows.len();
         self.lanes.resize(self.len.div_ceil(LANES) * self.columns, Lanes::ZERO);
-        for (to, &row) in (start..).zip(rows) {
-            for (target, source) in self.block_mut(to).iter_mut().zip(from.block(row as usize)) {
-                target[to % LANES] = source[row as usize % LANES];
+        let (head, tail) = rows.split_at(rows.len().min(start.next_multiple_of(LANES) - start));
+        let mut to = start;
+        for rows in [head].into_iter().chain(tail.chunks(LANES)).filter(|rows| !rows.is_empty()) {
+            // Column by column, since neighbouring rows share their cache lines.
+            let first = |row: u32| row as usize / LANES * from.columns;
+            for (column, target) in self.block_mut(to).iter_mut().enumerate() {
+                for (cell, &row) in target[to % LANES..].iter_mut().zip(rows) {
+                    *cell = from.lanes[first(row) + column][row as usize % LANES];
+                }
             }
-            if let Some(columns) = from.missing_of_row(row) {
-                self.mark_missing(to, columns);
-            }
+            to += rows.len();
+        }
+        for (to, &row) in (start..).zip(rows).take_while(|_| !from.incomplete.is_empty()) {
+            from.missing_of_row(row).into_iter().for_each(|columns| self.mark_missing(to, columns));
         }
     }
 

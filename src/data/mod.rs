@@ -23,6 +23,9 @@ use crate::simd::LANES;
 pub trait Points: Clone + Sync + Message {
     fn len(&self) -> usize;
 
+    /// The numbers held for a typical point.
+    fn width(&self) -> usize;
+
     /// No points, of the same width.
     fn emptied(&self) -> Self;
 

@@ -55,6 +55,10 @@ impl Points for Sparse {
         self.starts.len() - 1
     }
 
+    fn width(&self) -> usize {
+        1 + self.words.len() / self.starts.len()
+    }
+
     fn emptied(&self) -> Self {
         Self { starts: vec![0], words: Vec::new() }
     }

@@ -1,6 +1,7 @@
 //! Weighted atoms, ready to score points.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use super::{Family, HEAVY_STATS, Stats};
 use crate::data::Points;
@@ -13,12 +14,15 @@ pub struct Mixture<F: Family> {
     pub atoms: Vec<F::Atom>,
     pub log_weights: Vec<f64>,
     packed: Vec<f32>,
+    /// The family's layout of the atoms for incomplete rows, once one has been scored.
+    pub for_incomplete: OnceLock<Vec<f64>>,
 }
 
 impl<F: Family> Mixture<F> {
     pub fn new(family: &F, atoms: Vec<F::Atom>, log_weights: Vec<f64>) -> Self {
         Self {
             packed: family.pack(&atoms, &log_weights),
+            for_incomplete: OnceLock::new(),
             family: family.clone(),
             atoms,
             log_weights,
@@ -70,8 +74,9 @@ impl<F: Family> Mixture<F> {
     pub fn score_observed(&self, points: &F::Points, block: Range<usize>, scores: &mut Scores) {
         let before = |end: usize| points.incomplete().partition_point(|&row| (row as usize) < end);
         self.family.score(&self.packed, points, block.clone(), scores);
-        for index in before(block.start)..before(block.end) {
-            self.family.score_incomplete(self, points, index, scores);
+        let incomplete = before(block.start)..before(block.end);
+        if !incomplete.is_empty() {
+            F::score_incomplete(self, points, incomplete, scores);
         }
         scores.normalise();
     }

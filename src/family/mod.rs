@@ -78,9 +78,9 @@ pub trait Family: Clone + Sync + Message {
     /// The log prior density of the logarithms of the learned part of the prior.
     fn log_hyperprior(&self) -> f64;
 
-    /// Corrects the scores of the `index`th incomplete row to those of the cells that it has.
-    fn score_incomplete(&self, _: &Mixture<Self>, _: &Self::Points, _index: usize, _: &mut Scores) {
-    }
+    /// Corrects the scores of a block's incomplete rows, given by their places among all the
+    /// incomplete rows, to those of the cells that they have.
+    fn score_incomplete(_: &Mixture<Self>, _: &Self::Points, _: Range<usize>, _: &mut Scores) {}
 
     /// Redraws the missing cells of the `index`th incomplete row.
     fn impute(&self, _: &Self::Atom, _: &mut Self::Points, _index: usize, _: &mut Stream) {}

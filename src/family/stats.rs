@@ -5,6 +5,7 @@ use std::ops::{Deref, DerefMut};
 use serde::{Deserialize, Serialize};
 
 use super::Family;
+use crate::data::Points;
 use crate::linalg::add_scaled;
 
 /// Sums over some points, laid out as their family likes; the first is the number of points.
@@ -86,20 +87,26 @@ pub struct Tally<'a, F: Family> {
     points: &'a F::Points,
     /// (atom, row, weight), in the order given.
     pending: Vec<(u32, u32, f32)>,
+    batch: usize,
     totals: Totals,
 }
 
 impl<'a, F: Family> Tally<'a, F> {
-    const BATCH: usize = 2048;
-
     pub fn new(family: &'a F, points: &'a F::Points, atoms: usize) -> Self {
-        Self { family, points, pending: Vec::with_capacity(256), totals: Totals(vec![None; atoms]) }
+        let batch = ((1 << 16) / points.width()).min(2048).max(16 * atoms);
+        Self {
+            family,
+            points,
+            batch,
+            pending: Vec::with_capacity(256),
+            totals: Totals(vec![None; atoms]),
+        }
     }
 
     #[inline]
     pub fn add(&mut self, atom: usize, row: usize, weight: f32) {
         self.pending.push((atom as u32, row as u32, weight));
-        if self.pending.len() >= Self::BATCH.max(16 * self.totals.0.len()) {
+        if self.pending.len() >= self.batch {
             self.flush();
         }
     }

@@ -25,7 +25,7 @@ use crate::summary::{Consensus, Convergence};
 use crate::warm_up;
 
 /// The points whose likelihood is traced, to judge convergence.
-const PROBE_ROWS: f64 = 1024.0;
+const PROBE_ROWS: f64 = 512.0;
 
 /// How a fit deals with the world outside it. None of this changes its result.
 #[derive(Clone, Default)]

@@ -44,7 +44,9 @@ impl<F: Family> Splitter<F> {
         };
         let (pool, places) =
             points.reduce(of_chunk, |a, b| (a.0.joined(b.0), concatenate(a.1, b.1)));
-        Self { pool, places, sample_rows: (12 * family.score_cost()).clamp(256, 4096) as f64 }
+        // A full covariance takes more points to fit, the more columns it has.
+        let sample_rows = (256 + 64 * family.score_cost() / pool.width()).min(4096) as f64;
+        Self { pool, places, sample_rows }
     }
 
     /// How many moves to propose before a sweep: about as many as take a third of its time.

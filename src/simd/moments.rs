@@ -15,19 +15,22 @@ pub fn add_products(blocks: &[Lanes], d: usize, rows: &[(u32, f32)], sums: &mut 
 pub fn add_squares(blocks: &[Lanes], d: usize, rows: &[(u32, f32)], sums: &mut [f64]) {
     let (count, sums) = sums.split_first_mut().expect("a count");
     let (first, second) = sums.split_at_mut(d);
+    let mut point = vec![0.0; d];
     vectorised!(for &(row, weight) in rows {
+        // Gathered first, so that the sums are whole vectors.
+        point.iter_mut().zip(cells(blocks, d, row)).for_each(|(cell, x)| *cell = x);
         *count += f64::from(weight);
-        for ((x, first), second) in cells(blocks, d, row).zip(&mut *first).zip(&mut *second) {
-            *first += f64::from(weight) * x;
-            *second += f64::from(weight) * x * x;
+        for ((&x, first), second) in point.iter().zip(&mut *first).zip(&mut *second) {
+            *first += f64::from(weight) * f64::from(x);
+            *second += f64::from(weight) * f64::from(x) * f64::from(x);
         }
     })
 }
 
 #[inline(always)]
-fn cells(blocks: &[Lanes], d: usize, row: u32) -> impl Iterator<Item = f64> {
+fn cells(blocks: &[Lanes], d: usize, row: u32) -> impl Iterator<Item = f32> {
     let (block, lane) = (row as usize / LANES, row as usize % LANES);
-    blocks[block * d..][..d].iter().map(move |column| f64::from(column[lane]))
+    blocks[block * d..][..d].iter().map(move |column| column[lane])
 }
 
 #[inline(always)]
@@ -39,7 +42,7 @@ fn products<S: Simd>(simd: S, blocks: &[Lanes], d: usize, rows: &[(u32, f32)], s
     let mut points = vec![0.0; rows.len().min(BATCH) * stride];
     for batch in rows.chunks(BATCH) {
         for (point, &(row, _)) in points.chunks_exact_mut(stride).zip(batch) {
-            point.iter_mut().zip(cells(blocks, d, row)).for_each(|(cell, x)| *cell = x);
+            point.iter_mut().zip(cells(blocks, d, row)).for_each(|(cell, x)| *cell = x.into());
             point[d] = 1.0;
         }
         for top in (0..=d).step_by(TILE) {

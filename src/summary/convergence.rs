@@ -5,11 +5,14 @@ use super::diagnostics::{effective_samples, r_hat};
 use super::{Consensus, Diagnostic, TraceRow};
 use crate::chain::{Chain, Record};
 use crate::family::{Family, Stats};
+use crate::linalg::add_scaled;
 
 const MOST_R_HAT: f64 = 1.05;
 const LEAST_SAMPLES: f64 = 100.0;
 /// Above this R-hat, chains are taken to sit in different modes.
 const APART_R_HAT: f64 = 1.2;
+/// Chains whose clusters differ in size by less than this share of the rows agree on them.
+const DISPLACED: f64 = 0.01;
 /// With fewer snapshots per chain than this, their R-hat is too noisy to decide anything.
 const FEWEST_SNAPSHOTS: usize = 32;
 
@@ -57,12 +60,15 @@ impl Convergence {
         };
         let series: Vec<Vec<f64>> =
             (0..chains.len()).map(|chain| sizes_in(chain).map(entropy).collect()).collect();
-        self.judge(
-            "cluster_sizes",
-            "the clusters' sizes",
-            &series,
-            series[0].len() >= FEWEST_SNAPSHOTS,
-        );
+        let displaced = |chain: usize| {
+            let mut gaps = sizes.clone();
+            sizes_in(chain)
+                .for_each(|own| add_scaled(&mut gaps, -1.0 / series[0].len() as f64, &own));
+            gaps.iter().map(|gap| gap.abs()).sum::<f64>() / 2.0 / chains[0].state.rows as f64
+        };
+        let matters = (0..chains.len()).any(|chain| displaced(chain) > DISPLACED);
+        let decisive = matters && series[0].len() >= FEWEST_SNAPSHOTS;
+        self.judge("cluster_sizes", "the clusters' sizes", &series, decisive);
 
         for chain in 0..chains.len() {
             let lacking = presence(&sizes, sizes_in(chain))

@@ -21,6 +21,9 @@ use crate::settings::Init;
 const GROWTH: f64 = 4.0;
 const FIRST_SAMPLE: f64 = 4096.0;
 const MOST_SAMPLE: f64 = 262_144.0;
+/// A third or later sample is taken only if a pass over it needs fewer multiply-adds than this.
+/// Data that is lumpy at every scale would otherwise go on yielding atoms.
+const MOST_WORK: f64 = 1e8;
 /// The number of labels that a random start draws from.
 const RANDOM_LABELS: u32 = 32;
 
@@ -66,12 +69,11 @@ pub fn start<F: Family>(
         monitor.report("warming up", stage + 1, stage + 2);
         monitor.check(world)?;
         let atoms = most_atoms(&found);
-        let wanted = if search::has_grown(before, atoms) {
-            GROWTH * size
-        } else {
-            atoms as f64 * rows_per_atom(family)
-        };
-        if share == 1.0 || size >= wanted.min(MOST_SAMPLE) {
+        let is_enough =
+            !search::has_grown(before, atoms) && size >= atoms as f64 * rows_per_atom(family);
+        let next_work = GROWTH * size * atoms as f64 * family.score_cost() as f64;
+        if share == 1.0 || is_enough || size >= MOST_SAMPLE || (stage > 0 && next_work > MOST_WORK)
+        {
             break;
         }
         size *= GROWTH;

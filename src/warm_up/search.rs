@@ -12,6 +12,10 @@ use crate::random::{Key, Stream, categorical};
 use crate::sampler::impute_all;
 
 const MOST_ROUNDS: usize = 12;
+/// Past this many atoms, and this many numbers in their statistics, a round of splits must improve
+/// the score by `LEAST_GAIN` of itself for another to follow.
+const COSTLY: (usize, usize) = (32, 1 << 18);
+const LEAST_GAIN: f64 = 0.01;
 /// The search from above starts with this many atoms per thousand points, roughly...
 const SEEDS_PER_THOUSAND: usize = 12;
 /// ...unless a pass would then take more multiply-adds than this.
@@ -119,13 +123,16 @@ impl<F: Family> Search<'_, F> {
         self.settle(rng);
         self.shrink();
         for _ in 0..MOST_ROUNDS {
-            let atoms = self.found.stats.len();
+            let (atoms, score) = (self.found.stats.len(), self.found.score());
             if self.monitor.is_stopped() || !self.grow(rng) {
                 break;
             }
             self.settle(rng);
             self.shrink();
-            if self.found.stats.len() <= atoms {
+            let is_costly =
+                self.found.stats.len() > COSTLY.0.max(COSTLY.1 / self.found.stats[0].len());
+            let is_slight = self.found.score() - score < LEAST_GAIN * score.abs();
+            if self.found.stats.len() <= atoms || (is_costly && is_slight) {
                 break;
             }
         }
@@ -157,7 +164,9 @@ impl<F: Family> Search<'_, F> {
         let Candidate { family, alpha, stats, .. } = &self.found;
         let mut members = vec![self.points.local[0].emptied(); stats.len()];
         for (points, labels) in self.points.local.iter().zip(labels) {
-            (0..).zip(labels).for_each(|(row, atom)| members[atom as usize].append(points, &[row]));
+            let mut rows = vec![Vec::new(); stats.len()];
+            (0..).zip(labels).for_each(|(row, atom)| rows[atom as usize].push(row));
+            members.iter_mut().zip(rows).for_each(|(members, rows)| members.append(points, &rows));
         }
         let key = Key::draw(rng);
         let halves = parallel::map(stats.len(), true, |k| {

@@ -228,13 +228,12 @@ impl Family for Gaussian {
     }
 
     fn score_incomplete(
-        &self,
         mixture: &Mixture<Self>,
         points: &Dense,
-        index: usize,
+        which: Range<usize>,
         scores: &mut Scores,
     ) {
-        missing::score(mixture, points, index, scores);
+        missing::score(mixture, points, which, scores);
     }
 
     fn impute(&self, atom: &Atom, points: &mut Dense, index: usize, rng: &mut Stream) {

@@ -51,8 +51,7 @@ pub const REGULAR: u8 = u8::MAX;
 impl Plan {
     /// Plans visits around the present atoms, or drops the plan if skipping would not pay.
     pub fn make<F: Family>(state: &mut State<F>) {
-        let reference: Vec<Stats> =
-            state.occupied_stats().into_iter().filter(|stats| stats.count() >= 8.0).collect();
+        let reference = lasting(state);
         let last_level = ((state.rows / FEWEST_VISITS).max(1).ilog2() as u8).min(LAST_LEVEL);
         state.plan = None;
         if last_level > REGULAR_BELOW && (1..=usize::from(u16::MAX)).contains(&reference.len()) {
@@ -77,6 +76,28 @@ impl Plan {
         state.chunks.update(|_, chunk| chunk.visits = None);
     }
 
+    /// Plans for several chains. One that has the same atoms as an earlier one copies its plan.
+    pub fn make_each<F: Family>(states: &mut [State<F>]) {
+        for index in 0..states.len() {
+            let (earlier, state) = states[..=index].split_at_mut(index);
+            let (own, state) = (lasting(&state[0]), &mut state[0]);
+            let suits = |plan: &Self| {
+                plan.reference.len() == own.len()
+                    && plan.homes(&Mixture::estimate(&state.family, &own)).is_some()
+            };
+            match earlier.iter().find(|other| other.plan.as_ref().is_some_and(suits)) {
+                Some(other) => {
+                    let (first, theirs) = (state.chunks.held().start, &other.chunks.local);
+                    state
+                        .chunks
+                        .update(|i, chunk| chunk.visits.clone_from(&theirs[i - first].visits));
+                    state.plan.clone_from(&other.plan);
+                }
+                None => Self::make(state),
+            }
+        }
+    }
+
     pub fn forget_labels(&mut self) {
         self.listed_for = None;
     }
@@ -98,6 +119,11 @@ impl Plan {
         (unmatched.iter().map(|weight| weight.abs()).sum::<f64>() <= self.tolerance)
             .then_some(homes)
     }
+}
+
+/// The atoms that are large enough to outlast many sweeps.
+fn lasting<F: Family>(state: &State<F>) -> Vec<Stats> {
+    state.occupied_stats().into_iter().filter(|stats| stats.count() >= 8.0).collect()
 }
 
 fn homes_and_levels<F: Family>(
