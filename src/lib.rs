@@ -26,7 +26,7 @@ mod simulate;
 mod summary;
 mod warm_up;
 
-pub use chain::Checkpointing;
+pub use chain::{Checkpointing, TraceRow};
 pub use data::{CountMatrix, Data};
 pub use error::{Error, Result};
 pub use fit::{Control, Fit, fit, fit_with};
@@ -36,4 +36,4 @@ pub use progress::{Progress, ProgressCallback};
 pub use report::report;
 pub use settings::{Init, Likelihood, Sampler, Settings};
 pub use simulate::{Simulation, Weights, adjusted_rand};
-pub use summary::{ClusterDetail, Diagnostic, Estimate, Summary, TraceRow};
+pub use summary::{ClusterDetail, Diagnostic, Estimate, Summary};

@@ -91,6 +91,7 @@ fn a_new_fit_replaces_its_own_files_and_no_others() {
 fn bad_input_is_named_and_leaves_nothing() {
     let scratch = Scratch::with_table();
     scratch.file("typo.csv", "a,b\n1,2.5\n3,4.o\n5,6.5\n");
+    scratch.file("latin.csv", b"a,name\n1.5,Miller\n2.5,M\xfcller\n");
     scratch.file("prior.json", r#"{"alpha": "one"}"#);
     let infinite = ndarray::arr2(&[[1.0, 2.0], [f64::INFINITY, 3.0], [4.0, 7.0]]);
     ndarray_npy::write_npy(scratch.path("inf.npy"), &infinite).unwrap();
@@ -99,6 +100,7 @@ fn bad_input_is_named_and_leaves_nothing() {
         ("typo.csv", "typo.csv: line 3, column \"b\""),
         ("inf.npy", "inf.npy: "),
         ("inf.npy --table", "inf.npy: is a bare matrix"),
+        ("latin.csv --table", "latin.csv: line 3 is not UTF-8"),
         ("t.csv --columns a,z", "t.csv: has no column \"z\""),
         ("t.csv --prior prior.json", "prior.json: "),
         ("t.csv --prior t.csv", "t.csv: is not valid JSON"),

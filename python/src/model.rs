@@ -44,13 +44,13 @@ impl Model {
     }
 
     fn clusters<'py>(&self, py: Python<'py>) -> Moments<'py> {
-        let parts = |k| self.0.components.iter().filter(|part| part.cluster == Some(k)).collect();
-        moments(py, &self.0, &(0..self.0.clusters).map(parts).collect::<Vec<_>>())
+        let clusters: Vec<_> = (0..self.0.clusters).map(|k| self.0.cluster(k)).collect();
+        moments(py, &self.0, &clusters)
     }
 
     fn components<'py>(&self, py: Python<'py>) -> (Vector<'py, i32>, Moments<'py>) {
-        let alone: Vec<_> = self.0.components.iter().map(|part| vec![part]).collect();
-        (self.clusters_of(py, 0..alone.len()), moments(py, &self.0, &alone))
+        let all = &self.0.components;
+        (self.clusters_of(py, 0..all.len()), moments(py, &self.0, all))
     }
 
     fn telling_words(&self, count: usize) -> Vec<Vec<&str>> {

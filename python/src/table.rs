@@ -2,7 +2,8 @@
 
 use numpy::{PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
-use stickbreak::{CountMatrix, Data};
+use sprs::CsMatViewI;
+use stickbreak::Data;
 
 use crate::value_error;
 
@@ -18,7 +19,7 @@ impl Table<'_> {
     pub fn data(&self) -> PyResult<Data<'_>> {
         match self {
             Self::Array(array) => Ok(array.data()),
-            Self::Sparse(sparse) => sparse.counts().map(Data::from),
+            Self::Sparse(sparse) => sparse.data(),
             Self::Columns(columns) => {
                 Data::from_columns(columns.iter().map(Array::data).collect()).map_err(value_error)
             }
@@ -49,36 +50,36 @@ array_of! {
     U64(u64), U32(u32), U16(u16), U8(u8)
 }
 
-/// A SciPy CSR matrix with sorted indices and single-precision values.
-#[derive(FromPyObject)]
-pub struct Sparse<'py> {
-    shape: (usize, usize),
-    indptr: Indices<'py>,
-    indices: Indices<'py>,
-    data: PyReadonlyArray1<'py, f32>,
-}
-
-impl Sparse<'_> {
-    fn counts(&self) -> PyResult<CountMatrix> {
-        let values = self.data.as_array().to_vec();
-        CountMatrix::try_new(self.shape, self.indptr.to_vec()?, self.indices.to_vec()?, values)
-            .map_err(|(.., error)| value_error(format!("a malformed sparse matrix: {error}")))
-    }
-}
-
-#[derive(FromPyObject)]
-enum Indices<'py> {
-    Narrow(PyReadonlyArray1<'py, i32>),
-    Wide(PyReadonlyArray1<'py, i64>),
-}
-
-impl Indices<'_> {
-    fn to_vec<T: TryFrom<i64>>(&self) -> PyResult<Vec<T>> {
-        let convert =
-            |index| T::try_from(index).map_err(|_| value_error("an index is out of range"));
-        match self {
-            Self::Narrow(all) => all.as_array().iter().map(|&i| convert(i64::from(i))).collect(),
-            Self::Wide(all) => all.as_array().iter().map(|&i| convert(i)).collect(),
+macro_rules! sparse_of {
+    ($($variant:ident($number:ty, $index:ty)),*) => {
+        /// A SciPy CSR matrix with sorted indices, read where it lies.
+        #[derive(FromPyObject)]
+        pub enum Sparse<'py> {
+            $($variant {
+                shape: (usize, usize),
+                indptr: PyReadonlyArray1<'py, $index>,
+                indices: PyReadonlyArray1<'py, $index>,
+                data: PyReadonlyArray1<'py, $number>,
+            }),*
         }
-    }
+
+        impl Sparse<'_> {
+            fn data(&self) -> PyResult<Data<'_>> {
+                match self {
+                    $(Self::$variant { shape, indptr, indices, data } => {
+                        let (starts, words) = (indptr.as_slice()?, indices.as_slice()?);
+                        CsMatViewI::try_new(*shape, starts, words, data.as_slice()?)
+                            .map(Data::from)
+                            .map_err(|(.., error)| error)
+                    }),*
+                }
+                .map_err(|error| value_error(format!("a malformed sparse matrix: {error}")))
+            }
+        }
+    };
+}
+
+sparse_of! {
+    F64(f64, i32), F32(f32, i32), I64(i64, i32), I32(i32, i32),
+    LongF64(f64, i64), LongF32(f32, i64), LongI64(i64, i64), LongI32(i32, i64)
 }

@@ -169,6 +169,9 @@ class DirichletProcessMixture(ClusterMixin, BaseEstimator):
         self.trace_, self.draws_ = fitted["trace"], fitted["draws"]
         self.report_ = Report(fitted["report"])
         self.summary_: dict[str, Any] = json.loads(fitted["summary"])
+        # Only a fit knows which clusters the rows of a background went to.
+        details = self.summary_["cluster_details"]
+        self.weights_ = np.array([cluster["weight"]["value"] for cluster in details])
         self.n_clusters_posterior_: dict[int, float] = {
             int(number): share for number, share in self.summary_["clusters_posterior"].items()
         }

@@ -45,7 +45,8 @@ def _column(column: nw.Series[Any]) -> NDArray[Any]:
 
 
 def _sparse(X: Any) -> csr_array:
-    rows = csr_array(check_array(X, accept_sparse="csr", dtype=np.float32, ensure_all_finite=False))
+    types = [np.float32, np.float64, np.int32, np.int64]
+    rows = csr_array(check_array(X, accept_sparse="csr", dtype=types, ensure_all_finite=False))
     if not rows.has_canonical_format:
         rows = rows.copy()
         rows.sum_duplicates()

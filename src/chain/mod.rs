@@ -1,14 +1,15 @@
 //! Running chains, and keeping what the summary needs of their draws.
 
 mod checkpoint;
+mod record;
 mod schedule;
 
 use std::time::Instant;
 
 pub use checkpoint::Checkpointing;
 pub(crate) use checkpoint::Store;
+pub use record::{Record, TraceRow};
 use schedule::Schedule;
-use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use crate::family::{Family, Mixture, Stats};
@@ -18,7 +19,6 @@ use crate::random::{Key, Stream};
 use crate::sampler::crp::{self, Collapsed};
 use crate::sampler::{Blocked, Plan, State, Sweep};
 use crate::settings::{Init, Sampler, Settings};
-use crate::summary::TraceRow;
 
 /// Chains meet after this many sweeps, to report progress and to write a checkpoint if one is due.
 const SEGMENT: usize = 16;
@@ -26,21 +26,6 @@ const SEGMENT: usize = 16;
 pub struct Chain<F: Family> {
     pub state: State<F>,
     pub record: Record,
-}
-
-/// What is kept of one chain's draws. Only `draws` grows with the points.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Record {
-    /// Sweeps taken, burn-in included.
-    sweeps: usize,
-    pub trace: Vec<TraceRow>,
-    /// For each kept draw of the mixture, the log likelihood of a fixed sample of the points.
-    pub log_likelihood: Vec<f64>,
-    /// The occupied atoms' statistics, at evenly spaced kept draws.
-    pub snapshots: Vec<Vec<Stats>>,
-    pub draws: Vec<i32>,
-    /// Points scored in the kept sweeps.
-    pub visited: usize,
 }
 
 /// All the chains of a fit.
@@ -114,6 +99,10 @@ impl<F: Collapsed> Runner<'_, F> {
         // Tuning ends here. After a short burn-in, the plan made at the start is as good.
         if record.sweeps == schedule.burn_in && schedule.burn_in >= 64 && self.skips() {
             Plan::make(state);
+        }
+        // A cold start leaves in each atom's sums the rounding of far points that have left it.
+        if record.sweeps == schedule.burn_in && self.settings.start() != Init::Warm {
+            state.label(state.stats.len(), |_, _| {});
         }
         let sweep = match self.settings.sampler {
             Sampler::Blocked => self.blocked.sweep(state, record.sweeps, rng),

@@ -39,7 +39,7 @@ impl Schedule {
             .unwrap_or(((FIRST_WORK / work) as usize).clamp(FIRST_KEPT.0, FIRST_KEPT.1));
         let burn_in = if settings.start() == Init::Warm { (kept / 6).clamp(10, 128) } else { 256 };
         let most_kept =
-            settings.sweeps.unwrap_or(((MOST_WORK / work) as usize).clamp(2 * kept, MOST_KEPT));
+            settings.sweeps.unwrap_or(((MOST_WORK / work) as usize).min(MOST_KEPT).max(2 * kept));
         Self { burn_in: settings.burn_in.unwrap_or(burn_in), kept, thinning: 1, most_kept }
             .thinned(&states[0])
     }

@@ -1,10 +1,12 @@
 //! The user's rows, in the user's own number type and units.
 
-use std::ops::Range;
+use std::ops::{Deref, Range};
 
-use ndarray::{ArrayBase, Ix2, s};
+use ndarray::{ArrayBase, Ix2};
 use num_traits::AsPrimitive;
+use sprs::{CsMatBase, SpIndex};
 
+use super::Values;
 use crate::error::{Error, Result};
 
 /// Word counts: one row per document, in compressed sparse row form.
@@ -13,59 +15,14 @@ pub type CountMatrix = sprs::CsMatI<f32, u32, usize>;
 /// Rows to cluster or to label. NaN marks a missing cell.
 ///
 /// Make one with `Data::from`, out of a two-dimensional array or view of any numeric type and
-/// order, or out of a [`CountMatrix`]. Neither is copied.
+/// order, or out of a `sprs` matrix or view such as a [`CountMatrix`]. Neither is copied, unless
+/// the sparse matrix is stored by columns.
 pub struct Data<'a> {
     pub(crate) values: Values<'a>,
     names: Option<Vec<String>>,
     /// Where these rows start in the whole table, and its length: other ranks hold the rest.
     pub(crate) first_row: usize,
     pub(crate) total_rows: usize,
-}
-
-pub(crate) enum Values<'a> {
-    Dense(Box<dyn Matrix + 'a>),
-    Sparse(CountMatrix),
-}
-
-/// A dense matrix with its number type erased.
-pub(crate) trait Matrix: Send + Sync {
-    fn shape(&self) -> (usize, usize);
-    fn read(&self, rows: Range<usize>, out: &mut Vec<f64>);
-}
-
-impl<S> Matrix for ArrayBase<S, Ix2>
-where
-    S: ndarray::Data<Elem: AsPrimitive<f64>>,
-    Self: Send + Sync,
-{
-    fn shape(&self) -> (usize, usize) {
-        self.dim()
-    }
-
-    fn read(&self, rows: Range<usize>, out: &mut Vec<f64>) {
-        let part = self.slice(s![rows, ..]);
-        match part.as_slice() {
-            Some(cells) => out.extend(cells.iter().map(|cell| cell.as_())),
-            None => part.iter().for_each(|cell| out.push(cell.as_())),
-        }
-    }
-}
-
-/// Tables of one length and one column each, side by side.
-impl Matrix for Vec<Data<'_>> {
-    fn shape(&self) -> (usize, usize) {
-        (self.first().map_or(0, Data::rows), self.len())
-    }
-
-    fn read(&self, rows: Range<usize>, out: &mut Vec<f64>) {
-        let (start, mut cells) = (out.len(), Vec::new());
-        out.resize(start + rows.len() * self.len(), 0.0);
-        for (index, column) in self.iter().enumerate() {
-            column.read(rows.clone(), &mut cells);
-            let targets = out[start..].chunks_exact_mut(self.len());
-            targets.zip(&cells).for_each(|(row, &cell)| row[index] = cell);
-        }
-    }
 }
 
 impl<'a, S> From<ArrayBase<S, Ix2>> for Data<'a>
@@ -79,17 +36,30 @@ where
     }
 }
 
-impl From<CountMatrix> for Data<'_> {
-    fn from(counts: CountMatrix) -> Self {
-        let total_rows = counts.rows();
-        Self { values: Values::Sparse(counts.into_csr()), names: None, first_row: 0, total_rows }
+impl<'a, N, I, P, Ps, Is, Ns> From<CsMatBase<N, I, Ps, Is, Ns, P>> for Data<'a>
+where
+    N: AsPrimitive<f64> + Default + Send + Sync,
+    I: SpIndex + 'a,
+    P: SpIndex + 'a,
+    Ps: Deref<Target = [P]> + Send + Sync + 'a,
+    Is: Deref<Target = [I]> + Send + Sync + 'a,
+    Ns: Deref<Target = [N]> + Send + Sync + 'a,
+{
+    fn from(matrix: CsMatBase<N, I, Ps, Is, Ns, P>) -> Self {
+        let total_rows = matrix.rows();
+        let values = Values::Sparse(if matrix.is_csr() {
+            Box::new(matrix)
+        } else {
+            Box::new(matrix.to_csr())
+        });
+        Self { values, names: None, first_row: 0, total_rows }
     }
 }
 
 impl Data<'_> {
     /// Puts one-column tables side by side without copying them, as a data frame holds its own.
     pub fn from_columns(columns: Vec<Self>) -> Result<Self> {
-        let total_rows = columns.shape().0;
+        let total_rows = columns.first().map_or(0, Data::rows);
         if columns.iter().any(|column| column.shape() != (total_rows, 1)) {
             return Err(Error::Invalid(format!("each column must have {total_rows} cells")));
         }
@@ -139,7 +109,8 @@ impl Data<'_> {
 
     /// A checksum of the values in `rows`.
     pub(crate) fn checksum(&self, rows: Range<usize>) -> u32 {
-        let (mut hasher, mut bytes) = (crc32fast::Hasher::new(), Vec::new());
+        let (mut hasher, mut bytes, mut stored) =
+            (crc32fast::Hasher::new(), Vec::new(), Vec::new());
         let mut add = |values: &mut dyn Iterator<Item = f64>| {
             bytes.clear();
             values.for_each(|value| {
@@ -151,8 +122,9 @@ impl Data<'_> {
         };
         match &self.values {
             Values::Dense(_) => self.all_rows(rows, |row| add(&mut row.iter().copied())),
-            Values::Sparse(counts) => rows.filter_map(|row| counts.outer_view(row)).all(|words| {
-                add(&mut words.iter().flat_map(|(word, &count)| [word as f64, count.into()]))
+            Values::Sparse(matrix) => rows.into_iter().all(|row| {
+                matrix.read(row, &mut stored);
+                add(&mut stored.iter().flat_map(|&(column, value)| [column as f64, value]))
             }),
         };
         hasher.finalize()
@@ -184,7 +156,7 @@ impl Data<'_> {
     fn shape(&self) -> (usize, usize) {
         match &self.values {
             Values::Dense(matrix) => matrix.shape(),
-            Values::Sparse(counts) => counts.shape(),
+            Values::Sparse(matrix) => matrix.shape(),
         }
     }
 
@@ -193,11 +165,12 @@ impl Data<'_> {
         out.clear();
         match &self.values {
             Values::Dense(matrix) => matrix.read(rows, out),
-            Values::Sparse(counts) => {
-                out.resize(rows.len() * counts.cols(), 0.0);
-                for (cells, row) in out.chunks_mut(counts.cols()).zip(rows) {
-                    let words = counts.outer_view(row).expect("a row in range");
-                    words.iter().for_each(|(word, &count)| cells[word] = count.into());
+            Values::Sparse(matrix) => {
+                let (width, mut stored) = (self.columns(), Vec::new());
+                out.resize(rows.len() * width, 0.0);
+                for (cells, row) in out.chunks_mut(width).zip(rows) {
+                    matrix.read(row, &mut stored);
+                    stored.iter().for_each(|&(column, value)| cells[column] = value);
                 }
             }
         }

@@ -5,15 +5,16 @@ mod dense;
 mod input;
 mod sparse;
 mod units;
+mod values;
 
 use std::ops::Range;
 
 pub use dense::Dense;
-pub(crate) use input::Values;
 pub use input::{CountMatrix, Data};
 use rand::RngExt;
 pub use sparse::Sparse;
 pub use units::{Treatment, Units};
+pub(crate) use values::Values;
 
 use crate::parallel::Message;
 use crate::random::Stream;

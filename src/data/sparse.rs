@@ -21,19 +21,21 @@ impl Sparse {
     /// Copies `rows` of `data`, which must hold counts.
     pub fn of(data: &Data, rows: Range<usize>) -> Result<Self> {
         let mut documents = Self { starts: vec![0], words: Vec::new() };
-        let mut cells = Vec::new();
+        let (mut cells, mut stored) = (Vec::new(), Vec::new());
         for row in rows {
             let mut push = |word: usize, count: f64| {
                 if !(0.0..=MOST_COUNT).contains(&count) || f64::from(count as u32) != count {
-                    let problem = format!("{count} is not a whole count from 0 to {MOST_COUNT}");
+                    let cell =
+                        if count.is_nan() { "a missing cell".into() } else { count.to_string() };
+                    let problem = format!("{cell} is not a whole count from 0 to {MOST_COUNT}");
                     return Err(data.bad_cell(row, word, &problem));
                 }
                 documents.words.extend((count > 0.0).then_some((word as u32, count as f32)));
                 Ok(())
             };
-            if let Values::Sparse(counts) = &data.values {
-                let words = counts.outer_view(row).expect("a row in range");
-                words.iter().try_for_each(|(word, &count)| push(word, count.into()))?;
+            if let Values::Sparse(matrix) = &data.values {
+                matrix.read(row, &mut stored);
+                stored.iter().try_for_each(|&(word, count)| push(word, count))?;
             } else {
                 data.read(row..row + 1, &mut cells);
                 cells.iter().enumerate().try_for_each(|(word, &count)| push(word, count))?;

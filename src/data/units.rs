@@ -14,8 +14,10 @@ use crate::random::{Key, Stream};
 use crate::simd::vectorised;
 
 const SAMPLE_ROWS: f64 = 4096.0;
-/// Beyond this many scales from the centre, f32 no longer resolves a cluster. Values are held there.
+/// Beyond this many scales from the centre, f32 no longer resolves a cluster. Values out there, such
+/// as 999999 for "unknown", are drawn in on a log scale, and spread by `FAR_SPREAD` of themselves.
 const REACH: f64 = 1e5;
+const FAR_SPREAD: f64 = 0.01;
 /// The reach when values are to be taken as given: where their squares still fit in f32.
 const FULL_REACH: f64 = 1e14;
 /// A column that the others predict to within this share of its scale is redundant.
@@ -176,14 +178,31 @@ impl Units {
                     }
                 }
                 let inverse = column.scale.recip();
+                let standard = |row: &[f64]| (row[column.index] - column.centre) * inverse;
                 for (lane, row) in lanes.iter_mut().zip(cells.chunks_exact(width)) {
-                    *lane = ((row[column.index] - column.centre) * inverse) as f32;
+                    *lane = standard(row) as f32;
                 }
-                let reach = self.reach as f32;
-                lanes.iter_mut().for_each(|lane| *lane = lane.clamp(-reach, reach));
+                if lanes.iter().fold(false, |far, lane| far | (lane.abs() > self.reach as f32)) {
+                    for (lane, row) in lanes.iter_mut().zip(cells.chunks_exact(width)) {
+                        *lane = self.drawn_in(standard(row), rng.as_deref_mut()) as f32;
+                    }
+                }
             }
         }
         Ok(points)
+    }
+
+    fn drawn_in(&self, z: f64, rng: Option<&mut Stream>) -> f64 {
+        if z.abs() <= self.reach {
+            return z;
+        }
+        let spread = rng.map_or(0.0, |rng| FAR_SPREAD * (rng.random::<f64>() - 0.5));
+        (self.reach * (1.0 + (z.abs() / self.reach).min(1e100).ln() + spread)).copysign(z)
+    }
+
+    /// How many times longer a short distance at `z` was before it was drawn in.
+    pub fn stretch(&self, z: f64) -> f64 {
+        (z.abs() / self.reach - 1.0).max(0.0).exp()
     }
 
     fn fill_missing(&self, cells: &mut [f64], width: usize, first: usize, points: &mut Dense) {
@@ -212,7 +231,8 @@ impl Units {
 
     /// A point, in the data's units and over all its columns.
     pub fn restore(&self, z: &[f64]) -> Vec<f64> {
-        let mut x = self.restore_difference(z);
+        let let_out = |&z: &f64| z.clamp(-self.reach, self.reach) * self.stretch(z);
+        let mut x = self.restore_difference(&z.iter().map(let_out).collect::<Vec<_>>());
         self.used.iter().for_each(|column| x[column.index] += column.centre);
         self.redundant.iter().for_each(|column| x[column.index] += column.offset);
         x

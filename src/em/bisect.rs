@@ -1,7 +1,7 @@
 //! Fitting two atoms to the points of one.
 
-use super::{STARVED, Soft, evidence};
-use crate::family::{Family, Mixture, Stats, Tally};
+use super::{STARVED, Soft};
+use crate::family::{Family, Mixture, Stats, Tally, evidence};
 
 /// Moves each of `centres` to the points nearest to it, `steps` times. Some may end up empty.
 pub fn k_means<F: Family>(

@@ -1,28 +1,17 @@
-//! Soft assignment, and the evidence for a mixture: the heuristics behind the warm-up, the split
+//! Soft assignment, and the search for a mixture: the heuristics behind the warm-up, the split
 //! proposals and the choice of components to report. No Markov chain relies on them to be exact.
 
 mod bisect;
 mod shrink;
 mod soft;
 
-use std::sync::Arc;
-
 pub use bisect::{Halves, k_means};
 use serde::{Deserialize, Serialize};
 pub use shrink::Cut;
 use soft::Soft;
-use statrs::function::gamma::ln_gamma;
 
-use crate::family::{Family, HEAVY_STATS, Mixture, Stats};
-use crate::parallel::{self, Chunks};
-
-/// Chunks of points, which several chains may share.
-pub type Shared<F> = Chunks<Arc<<F as Family>::Points>>;
-
-/// One atom's part of the log joint density of the data and a partition.
-pub fn evidence(family: &impl Family, alpha: f64, stats: &Stats) -> f64 {
-    alpha.ln() + ln_gamma(stats.count()) + family.log_marginal(stats)
-}
+use crate::family::{Family, HEAVY_STATS, Mixture, Shared, Stats, evidence};
+use crate::parallel;
 
 /// A mixture under search: the statistics of points shared out among its atoms.
 #[derive(Clone, Serialize, Deserialize)]

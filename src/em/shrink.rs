@@ -1,7 +1,7 @@
 //! Merging and removing the atoms that the evidence does not need.
 
-use super::{Candidate, STARVED, Shared, Soft, evidence};
-use crate::family::{Family, Matcher};
+use super::{Candidate, STARVED, Soft};
+use crate::family::{Family, Matcher, Shared, evidence};
 use crate::parallel;
 
 /// A way to do with one atom fewer.

@@ -2,8 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Shared;
-use crate::family::{Family, Mixture, Tally, Totals};
+use crate::family::{Family, Mixture, Shared, Tally, Totals};
 use crate::linalg::add_scaled;
 
 /// A weight below this, relative to the point's best, is dropped. Any sharing gives a valid bound.

@@ -8,11 +8,13 @@ pub mod multinomial;
 mod stats;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 pub use gaussian::Gaussian;
 pub use grouping::Grouping;
 pub use mixture::{Matcher, Mixture};
 pub use multinomial::Multinomial;
+use statrs::function::gamma::ln_gamma;
 pub use stats::{Stats, Tally, Totals};
 
 use crate::data::{Data, Points};
@@ -102,6 +104,14 @@ pub trait Family: Clone + Sync + Message {
         let heavy = stats.iter().map(|stats| stats.len()).sum::<usize>() > HEAVY_STATS;
         crate::parallel::map(stats.len(), heavy, |k| self.draw(stats[k], &mut key.with(k).stream()))
     }
+}
+
+/// Chunks of points, which several chains may share.
+pub type Shared<F> = Chunks<Arc<<F as Family>::Points>>;
+
+/// One atom's part of the log joint density of the data and a partition.
+pub fn evidence(family: &impl Family, alpha: f64, stats: &Stats) -> f64 {
+    alpha.ln() + ln_gamma(stats.count()) + family.log_marginal(stats)
 }
 
 /// The total size of the atoms' statistics above which work on them is worth sharing out.

@@ -11,9 +11,8 @@ pub use result::Fit;
 
 use crate::chain::{Checkpointing, Runner, Store};
 use crate::data::{Data, Points, Values};
-use crate::em::Shared;
 use crate::error::{Error, Result};
-use crate::family::{Gaussian, Multinomial, Units};
+use crate::family::{Gaussian, Multinomial, Shared, Units};
 use crate::parallel::{self, Chunks, World};
 use crate::prior::FixedPrior;
 use crate::progress::{Monitor, ProgressCallback};

@@ -5,14 +5,14 @@ use std::collections::BTreeMap;
 use ndarray::Array2;
 
 use super::Job;
-use crate::chain::Run;
+use crate::chain::{Run, TraceRow};
 use crate::data::Data;
 use crate::error::Result;
 use crate::family::{Family, Units};
 use crate::model::{Component, FORMAT, Labels, Model};
 use crate::parallel::World;
 use crate::summary::{
-    ClusterDetail, Consensus, Convergence, Summary, TraceRow, cluster_details, clusters_posterior,
+    ClusterDetail, Consensus, Convergence, Summary, cluster_details, clusters_posterior,
 };
 
 /// The result of a fit.

@@ -8,17 +8,20 @@ use crate::data::Data;
 use crate::model::Model;
 
 /// Which columns to read. Those with no name are called `x1`, `x2` and so on.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub enum Columns<'a> {
-    /// Every column that is a measurement: not text, a date, an id or a row counter.
-    #[default]
-    Measurements,
-    /// The measurements, except these.
+    /// Every column that is a measurement, not text, a date, an id or a row counter, except these.
     Except(&'a [String]),
     /// These, in this order.
     Only(&'a [String]),
     /// A model's: by name if both it and the file have names, and otherwise by position.
     Of(&'a Model),
+}
+
+impl Default for Columns<'_> {
+    fn default() -> Self {
+        Self::Except(&[])
+    }
 }
 
 /// The outcome of the choice.
@@ -50,7 +53,6 @@ impl Chosen {
         let mut chosen =
             Self { places: (0..width).collect(), demanded: true, names, named, left_out: vec![] };
         match options.columns {
-            Columns::Measurements => chosen.keep_measurements(&[], objection)?,
             Columns::Except(names) => chosen.keep_measurements(names, objection)?,
             Columns::Only(names) => chosen.places = chosen.find(names)?,
             Columns::Of(model) => chosen.match_model(model, objection)?,
@@ -131,7 +133,8 @@ impl Chosen {
         let each = self.left_out.iter();
         let list =
             listed(each.map(|&(place, why)| format!("{} ({why})", quoted(&self.names[place]))));
-        (!list.is_empty()).then(|| format!("left out {list}; --columns overrules this"))
+        let advice = if self.demanded { "" } else { "; --columns overrules this" };
+        (!list.is_empty()).then(|| format!("left out {list}{advice}"))
     }
 
     /// Completes the reading of `rows`, out of `total_rows`.

@@ -6,6 +6,9 @@ pub const SAMPLE_ROWS: usize = 1000;
 /// The names of the columns that `--table` adds.
 pub const ADDED_COLUMNS: [&str; 2] = ["cluster", "cluster_probability"];
 
+const ENDING_IN_ID: [&str; 9] =
+    ["acid", "aid", "bid", "fluid", "lipid", "liquid", "paid", "solid", "unpaid"];
+
 pub const TEXT: &str = "text";
 pub const DATE: &str = "a date";
 
@@ -27,11 +30,11 @@ pub fn objection(name: &str, sample: &[f64]) -> Option<&'static str> {
     {
         Some(DATE)
     } else if whole && has(&["id", "uuid", "zip", "zipcode", "postcode"])
-        || unique && name.to_lowercase().ends_with("id")
+        || unique && name.to_lowercase().ends_with("id") && !has(&ENDING_IN_ID)
     {
         Some("an id")
-    } else if whole && counts_up
-        || unique && is(&["", "index", "row", "rownames", "unnamed 0", "index level 0"])
+    } else if whole && (counts_up || is(&["", "unnamed 0", "index level 0"]))
+        || unique && is(&["index", "row", "rownames"])
     {
         Some("a row counter")
     } else {
@@ -70,7 +73,9 @@ mod tests {
         assert_eq!(objection("pipe ID", &[1.5, 2.5]), None);
         assert_eq!(objection("birthYear", &years), Some(DATE));
         assert_eq!(objection("CustomerID", &whole), Some("an id"));
-        assert_eq!(objection("", &[7.0, 2.0, 40.0]), Some("a row counter"));
+        assert_eq!(objection("", &[0.0, 1.0, 0.0]), Some("a row counter"));
+        assert_eq!(objection("amount_paid", &[7.0, 2.0, 40.0]), None);
+        assert_eq!(objection("userid", &[7.0, 2.0, 40.0]), Some("an id"));
         assert_eq!(objection("n", &[4.0, 5.0, 6.0, 7.0, 8.0]), Some("a row counter"));
     }
 }

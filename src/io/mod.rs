@@ -24,6 +24,7 @@ mod text;
 
 use std::ops::Range;
 
+#[doc(hidden)]
 pub use self::parquet::is_decoding_parquet;
 pub use columns::Columns;
 pub use output::{Directory, Extras, Rows, write_predictions, write_rows, write_table};

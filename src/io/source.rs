@@ -9,6 +9,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
 use super::limits::MOST_WORDS;
+use super::pieces::Pieces;
 use super::{Input, Outcome, Problem, ReadOptions, Share, missing_note, refuse};
 use super::{matrix_market, npy, parquet, text};
 use crate::error::{Error, Result};
@@ -93,7 +94,8 @@ impl Source {
             self.kept = Some(spool(&mut stream).map_err(Error::io(self.name()))?);
         }
         self.with_content(|content| match content {
-            Content::Text(_) | Content::Parquet(_) => Ok(()),
+            Content::Text(stream) => check_encoding(stream),
+            Content::Parquet(_) => Ok(()),
             _ => refuse!("is a bare matrix; --table needs a text or Parquet table"),
         })
     }
@@ -175,9 +177,21 @@ fn spool(stream: &mut Stream) -> io::Result<Arc<File>> {
     Ok(Arc::new(file))
 }
 
+/// A copy is marked as UTF-8, which would garble any other letters.
+fn check_encoding(stream: Stream) -> Outcome<()> {
+    for piece in Pieces::lines(stream) {
+        let piece = piece?;
+        if let Err(error) = str::from_utf8(&piece.bytes) {
+            let line = piece.line_at(error.valid_up_to());
+            refuse!("line {line} is not UTF-8, which --table needs; save it as \"CSV UTF-8\"");
+        }
+    }
+    Ok(())
+}
+
 fn words(stream: Stream) -> Outcome<Vec<String>> {
     let mut words = Vec::new();
-    for piece in super::pieces::Pieces::lines(stream) {
+    for piece in Pieces::lines(stream) {
         for line in BufRead::split(&piece?.bytes[..], b'\n') {
             words.push(String::from_utf8_lossy(line?.trim_ascii()).into_owned());
         }

@@ -6,6 +6,7 @@ mod stored;
 use serde::{Deserialize, Serialize};
 pub(crate) use stored::FORMAT;
 
+use crate::linalg::add_scaled;
 use crate::settings::Likelihood;
 
 /// A fitted mixture: all that is needed to label, score and simulate rows.
@@ -54,27 +55,48 @@ pub struct Labels {
     pub log_density: Vec<f64>,
 }
 
+impl Component {
+    /// One component with the weight, mean and covariance of all `parts` together.
+    fn pooled<'a>(parts: impl Iterator<Item = &'a Self> + Clone) -> Self {
+        let mut pooled = parts.clone().next().expect("a component").clone();
+        pooled.weight = parts.clone().map(|part| part.weight).sum();
+        pooled.covariance.iter_mut().chain([&mut pooled.mean]).for_each(|row| row.fill(0.0));
+        let shares = parts.map(|part| (part.weight / pooled.weight, part));
+        shares.clone().for_each(|(share, part)| add_scaled(&mut pooled.mean, share, &part.mean));
+        let is_full = pooled.covariance.len() > 1;
+        for (share, part) in shares {
+            let offset = |j: usize| part.mean[j] - pooled.mean[j];
+            for (i, (sums, own)) in pooled.covariance.iter_mut().zip(&part.covariance).enumerate() {
+                for (j, (sum, own)) in sums.iter_mut().zip(own).enumerate() {
+                    *sum += share * (own + offset(if is_full { i } else { j }) * offset(j));
+                }
+            }
+        }
+        pooled
+    }
+}
+
 impl Model {
+    /// The weight, mean and covariance of a cluster's components together.
+    ///
+    /// # Panics
+    /// If `cluster` is not below [`clusters`](Self::clusters).
+    pub fn cluster(&self, cluster: usize) -> Component {
+        Component::pooled(self.components.iter().filter(|part| part.cluster == Some(cluster)))
+    }
+
     /// For counts, the `count` words that most set each cluster apart from the whole corpus.
     /// Empty for the other families.
     pub fn telling_words(&self, count: usize) -> Vec<Vec<&str>> {
         if self.family != Likelihood::Multinomial {
             return Vec::new();
         }
-        let frequencies = |wanted: &dyn Fn(&Component) -> bool| {
-            let (mut sums, mut weight) = (vec![0.0; self.columns.len()], 0.0);
-            for component in self.components.iter().filter(|component| wanted(component)) {
-                crate::linalg::add_scaled(&mut sums, component.weight, &component.mean);
-                weight += component.weight;
-            }
-            sums.into_iter().map(move |sum| sum / weight)
-        };
         // Each word's term of the Kullback–Leibler divergence; with one cluster, its frequency.
         let tells =
             |(own, all): (f64, &f64)| if self.clusters > 1 { own * (own / all).ln() } else { own };
-        let corpus: Vec<f64> = frequencies(&|_| true).collect();
+        let corpus = Component::pooled(self.components.iter()).mean;
         let best = |cluster| {
-            let scores = frequencies(&|c| c.cluster == Some(cluster)).zip(&corpus).map(tells);
+            let scores = self.cluster(cluster).mean.into_iter().zip(&corpus).map(tells);
             let mut words: Vec<_> =
                 scores.zip(&self.columns).filter(|(score, _)| *score > 0.0).collect();
             if count < words.len() {

@@ -6,7 +6,6 @@ use super::{Component, Labels, Model};
 use crate::data::{Data, Points};
 use crate::error::{Error, Result};
 use crate::family::{Described, Gaussian, Mixture, Multinomial, Units};
-use crate::linalg::add_scaled;
 use crate::parallel;
 use crate::settings::Likelihood;
 use crate::simd::Scores;
@@ -141,26 +140,20 @@ impl Model {
     /// What shares out the background's points, if there is one: a component at each cluster's
     /// mean, all of one weight and of the average covariance, so that the nearest wins.
     fn territories(&self) -> Vec<Component> {
-        let average = |cluster: Option<usize>, values: &dyn Fn(&Component) -> &[f64]| {
-            let wanted = |c: &&Component| c.cluster.is_some() && c.cluster == cluster.or(c.cluster);
-            let (members, mut sums) =
-                (self.components.iter().filter(wanted), vec![0.0; self.columns.len()]);
-            let total: f64 = members.clone().map(|c| c.weight).sum();
-            members.for_each(|c| add_scaled(&mut sums, c.weight / total, values(c)));
-            sums
-        };
         if self.components.iter().all(|component| component.cluster.is_some()) {
             return Vec::new();
         }
-        let rows = 0..self.components[0].covariance.len();
-        let covariance: Vec<_> = rows.map(|row| average(None, &|c| &c.covariance[row])).collect();
+        let centred =
+            |part: &Component| Component { mean: vec![0.0; part.mean.len()], ..part.clone() };
+        let inside = self.components.iter().filter(|part| part.cluster.is_some());
+        let covariance =
+            Component::pooled(inside.map(centred).collect::<Vec<_>>().iter()).covariance;
         let territory = |cluster| Component {
             weight: 1.0,
-            cluster,
-            mean: average(cluster, &|c| &c.mean),
             covariance: covariance.clone(),
+            ..self.cluster(cluster)
         };
-        (0..self.clusters).map(Some).map(territory).collect()
+        (0..self.clusters).map(territory).collect()
     }
 
     fn check_columns(&self, data: &Data) -> Result<()> {

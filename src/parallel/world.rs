@@ -1,5 +1,6 @@
 //! The processes that share one fit.
 
+use std::io::Write;
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
@@ -99,6 +100,19 @@ impl World {
             }
             (_, result) => result,
         }
+    }
+
+    /// Runs `job` on the first rank alone, and fails on all if it fails.
+    pub fn on_first(&self, job: impl FnOnce() -> Result<()>) -> Result<()> {
+        self.agree(if self.is_first() { job() } else { Ok(()) })
+    }
+
+    /// Every rank's values, end to end, on the first.
+    pub(crate) fn gather<T: bytemuck::Pod>(&self, own: &[T]) -> Vec<T> {
+        let pieces = own.chunks(1 << 18).map(|part| bytemuck::cast_slice(part).to_vec());
+        let mut bytes = Vec::new();
+        self.in_order(pieces, |piece| bytes.write_all(piece)).expect("a vector that grows");
+        bytemuck::pod_collect_to_vec(&bytes)
     }
 
     /// Fails unless every rank has the first one's `value`. Ranks that differ would fall out of step.

@@ -2,7 +2,8 @@
 
 use super::chart::{Axis, Chart, Style, extent};
 use super::text::colour;
-use crate::summary::{Summary, TraceRow};
+use crate::chain::TraceRow;
+use crate::summary::Summary;
 
 /// Draws shown in a trace, over all chains.
 const MOST_DRAWS: usize = 1200;

@@ -9,8 +9,8 @@ use rand::RngExt;
 use super::proposal::Proposal;
 use super::{Chunk, State, draw_label};
 use crate::data::{Points, thin};
-use crate::em::{Halves, Shared, k_means};
-use crate::family::{Family, Matcher, Mixture, Stats, Totals};
+use crate::em::{Halves, k_means};
+use crate::family::{Family, Matcher, Mixture, Shared, Stats, Totals};
 use crate::parallel::concatenate;
 use crate::random::{Key, Stream, log_beta, log_uniform};
 

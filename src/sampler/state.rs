@@ -7,8 +7,7 @@ use statrs::function::gamma::ln_gamma;
 use super::Concentration;
 use super::skip::{Plan, Visits};
 use crate::data::{Points, thin};
-use crate::em::{Shared, evidence};
-use crate::family::{Family, HEAVY_STATS, Stats, Tally, Totals};
+use crate::family::{Family, HEAVY_STATS, Shared, Stats, Tally, Totals, evidence};
 use crate::parallel::{self, Chunks};
 use crate::random::{Key, Stream};
 

@@ -2,8 +2,8 @@
 
 use super::consensus::presence;
 use super::diagnostics::{effective_samples, r_hat};
-use super::{Consensus, Diagnostic, TraceRow};
-use crate::chain::{Chain, Record};
+use super::{Consensus, Diagnostic};
+use crate::chain::{Chain, Record, TraceRow};
 use crate::family::{Family, Stats};
 use crate::linalg::add_scaled;
 
@@ -13,8 +13,8 @@ const LEAST_SAMPLES: f64 = 100.0;
 const APART_R_HAT: f64 = 1.2;
 /// Chains whose clusters differ in size by less than this share of the rows agree on them.
 const DISPLACED: f64 = 0.01;
-/// With fewer snapshots per chain than this, their R-hat is too noisy to decide anything.
-const FEWEST_SNAPSHOTS: usize = 32;
+/// With fewer snapshots per chain than this, their R-hat is noisy, and may be as high as this.
+const FEW_SNAPSHOTS: (usize, f64) = (32, 1.5);
 
 #[derive(Default)]
 pub struct Convergence {
@@ -31,7 +31,7 @@ impl Convergence {
         let mut convergence = Self { agree: true, ..Self::default() };
         let series: Vec<_> =
             chains.iter().map(|chain| chain.record.log_likelihood.clone()).collect();
-        convergence.judge("log_likelihood", "how well the mixture fits", &series, true);
+        convergence.judge("log_likelihood", "how well the mixture fits", &series, Some(MOST_R_HAT));
         match convergence.diagnostics[0].effective_samples {
             Some(samples) if samples >= LEAST_SAMPLES => {}
             samples => convergence.shortfalls.push(format!(
@@ -67,8 +67,8 @@ impl Convergence {
             gaps.iter().map(|gap| gap.abs()).sum::<f64>() / 2.0 / chains[0].state.rows as f64
         };
         let matters = (0..chains.len()).any(|chain| displaced(chain) > DISPLACED);
-        let decisive = matters && series[0].len() >= FEWEST_SNAPSHOTS;
-        self.judge("cluster_sizes", "the clusters' sizes", &series, decisive);
+        let most = if series[0].len() < FEW_SNAPSHOTS.0 { FEW_SNAPSHOTS.1 } else { MOST_R_HAT };
+        self.judge("cluster_sizes", "the clusters' sizes", &series, matters.then_some(most));
 
         for chain in 0..chains.len() {
             let lacking = presence(&sizes, sizes_in(chain))
@@ -80,6 +80,7 @@ impl Convergence {
                 let (count, rows) = (lacking.len(), lacking.iter().sum::<f64>());
                 self.shortfalls
                     .push(format!("chain {chain} lacks {count} of the clusters ({rows:.0} rows)"));
+                self.agree = false;
             }
         }
     }
@@ -92,7 +93,7 @@ impl Convergence {
                 name,
                 name,
                 &chains.iter().map(|chain| of(&chain.record)).collect::<Vec<_>>(),
-                false,
+                None,
             );
         };
         add("log_joint", |row| row.log_joint);
@@ -101,9 +102,10 @@ impl Convergence {
         add("alpha", |row| row.alpha);
     }
 
-    fn judge(&mut self, name: &str, in_words: &str, series: &[Vec<f64>], decisive: bool) {
+    /// A quantity with no `most` R-hat is only reported.
+    fn judge(&mut self, name: &str, in_words: &str, series: &[Vec<f64>], most: Option<f64>) {
         let r_hat = r_hat(series);
-        if let Some(r_hat) = r_hat.filter(|&r_hat| decisive && r_hat > MOST_R_HAT) {
+        if let Some(r_hat) = r_hat.filter(|&r_hat| most.is_some_and(|most| r_hat > most)) {
             let who = if series.len() > 1 { "the chains" } else { "the chain's two halves" };
             self.shortfalls
                 .push(format!("{who} disagree on {in_words} (R-hat {:.2})", r_hat.min(99.0)));
@@ -114,7 +116,7 @@ impl Convergence {
             name: name.into(),
             r_hat,
             effective_samples: effective_samples(series),
-            decisive,
+            decisive: most.is_some(),
         });
     }
 

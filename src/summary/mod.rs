@@ -9,4 +9,4 @@ mod types;
 pub(crate) use consensus::Consensus;
 pub(crate) use convergence::Convergence;
 pub(crate) use estimates::{cluster_details, clusters_posterior};
-pub use types::{ClusterDetail, Diagnostic, Estimate, Summary, TraceRow};
+pub use types::{ClusterDetail, Diagnostic, Estimate, Summary};

@@ -1,4 +1,4 @@
-//! What a fit reports: the content of `summary.json` and `trace.csv`.
+//! What a fit reports: the content of `summary.json`.
 
 use std::collections::BTreeMap;
 
@@ -80,23 +80,4 @@ pub struct Diagnostic {
     pub effective_samples: Option<f64>,
     /// Whether [`Summary::converged`] depends on it.
     pub decisive: bool,
-}
-
-/// One kept draw.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct TraceRow {
-    /// The chain, from 0.
-    pub chain: usize,
-    /// The kept draw, from 0.
-    pub sweep: usize,
-    /// Seconds since the fit began.
-    pub seconds: f64,
-    /// Atoms that hold a point.
-    pub occupied: usize,
-    /// The concentration α.
-    pub alpha: f64,
-    /// The share of the points in the largest atom.
-    pub largest_share: f64,
-    /// The log density of the data and the partition, the atoms' parameters integrated out.
-    pub log_joint: f64,
 }

@@ -4,8 +4,8 @@ use std::sync::Mutex;
 
 use super::{one_point, rows_per_atom, search};
 use crate::data::Points;
-use crate::em::{Candidate, evidence};
-use crate::family::{Family, Mixture, Stats};
+use crate::em::Candidate;
+use crate::family::{Family, Mixture, Stats, evidence};
 use crate::parallel::concatenate;
 use crate::progress::Monitor;
 use crate::random::Key;

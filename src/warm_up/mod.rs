@@ -8,9 +8,9 @@ use std::sync::Arc;
 use rand::RngExt;
 
 use crate::data::{Points, thin};
-use crate::em::{Candidate, Shared};
+use crate::em::Candidate;
 use crate::error::Result;
-use crate::family::{Family, Stats};
+use crate::family::{Family, Shared, Stats};
 use crate::parallel::Chunks;
 use crate::progress::Monitor;
 use crate::random::Key;

@@ -4,8 +4,8 @@ use rand::RngExt;
 
 use super::{in_chunks, one_point};
 use crate::data::Points;
-use crate::em::{Candidate, Halves, Shared, k_means};
-use crate::family::{Family, Mixture, Stats};
+use crate::em::{Candidate, Halves, k_means};
+use crate::family::{Family, Mixture, Shared, Stats};
 use crate::parallel;
 use crate::progress::Monitor;
 use crate::random::{Key, Stream, categorical};

@@ -59,7 +59,7 @@ pub fn run(arguments: &Arguments, world: &World) -> Result<()> {
     let options = arguments.reading.options(arguments.columns(), words.as_deref());
     let mut source = Source::new(&arguments.data);
     if arguments.table {
-        world.agree(if world.is_first() { source.keep_table() } else { Ok(()) })?;
+        world.on_first(|| source.keep_table())?;
     }
 
     let output = arguments.output.clone().unwrap_or_else(|| default_output(&arguments.data));

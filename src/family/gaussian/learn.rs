@@ -106,7 +106,8 @@ pub fn draw(prior: &mut Gaussian, atoms: &[Atom], rng: &mut Stream) {
 /// atom's points, the atoms and the prior hold each other too tightly for [`draw`] to move far.
 pub fn jump(prior: &mut Gaussian, occupied: &[&Stats], rng: &mut Stream) {
     let points: f64 = occupied.iter().map(|stats| stats.count()).sum();
-    if points > occupied.len() as f64 * dof_at(prior.shape, DOF_STEPS) {
+    // With more points, it is only needed where a variance at its floor holds ν still.
+    if points > occupied.len() as f64 * dof_at(prior.shape, DOF_STEPS) && rng.random_ratio(15, 16) {
         return;
     }
     let (mut values, mut step) = (hyperparameters(prior), dof_step(prior));

@@ -198,10 +198,10 @@ impl Units for Gaussian {
     }
 
     fn describe(&self, atom: &Atom) -> (Vec<f64>, Vec<Vec<f64>>) {
-        (
-            self.units.restore(&atom.mean),
-            self.restore_covariance(&self.shape.inverse_gram(&atom.whitening)),
-        )
+        let mut covariance = self.shape.inverse_gram(&atom.whitening);
+        let stretches: Vec<f64> = atom.mean.iter().map(|&z| self.units.stretch(z)).collect();
+        self.shape.entries(|i, j, at, _| covariance[at] *= stretches[i] * stretches[j]);
+        (self.units.restore(&atom.mean), self.restore_covariance(&covariance))
     }
 
     fn centre(&self, stats: &Stats) -> Vec<f64> {

@@ -119,7 +119,7 @@ impl Family for Multinomial {
 
     /// A row of the atoms' log weights, then one per word, each padded to whole groups.
     fn pack(&self, atoms: &[Vec<f64>], log_weights: &[f64]) -> Vec<f32> {
-        let width = atoms.len().next_multiple_of(GROUP);
+        let width = atoms.len().max(1).next_multiple_of(GROUP);
         let mut packed = vec![0.0; (1 + self.base.len()) * width];
         for (row, entries) in packed.chunks_exact_mut(width).enumerate() {
             for (k, entry) in entries[..atoms.len()].iter_mut().enumerate() {

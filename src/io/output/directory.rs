@@ -48,7 +48,7 @@ impl<'a> Directory<'a> {
         let created = world.is_first() && !path.exists();
         let mut directory =
             Self { path: path.into(), extras, world: world.clone(), stale: vec![], created };
-        world.agree(if world.is_first() { directory.inspect(inputs) } else { Ok(()) })?;
+        world.on_first(|| directory.inspect(inputs))?;
         Ok(directory)
     }
 
@@ -111,7 +111,11 @@ impl<'a> Directory<'a> {
             files.push(self.stage_once(DRAWS, |out| write_npy(draws.view(), draws.shape(), out))?);
         }
         if let Some((source, options)) = self.extras.table {
-            let labels = self.gather(&fit.labels).map_err(Error::io(&self.path))?;
+            let labels = Labels {
+                cluster: self.world.gather(&fit.labels.cluster),
+                probability: self.world.gather(&fit.labels.probability),
+                ..Labels::default()
+            };
             files.push(self.stage_once(TABLE, |out| {
                 // Without this mark, Excel takes UTF-8 for the local code page.
                 out.write_all("\u{feff}".as_bytes())?;
@@ -132,12 +136,14 @@ impl<'a> Directory<'a> {
         })?;
         // The summary goes first, since it vouches for the draws.
         let files = [summary].into_iter().chain(files).flatten();
-        self.world.agree(if self.world.is_first() { self.publish(files) } else { Ok(()) })
+        self.world.on_first(|| self.publish(files))
     }
 
     fn publish(&self, mut files: impl Iterator<Item = Staged>) -> Result<()> {
         self.stale.iter().try_for_each(|name| self.remove(name))?;
-        files.try_for_each(Staged::publish)?;
+        // A power cut must not take both the checkpoint and the files that replace it.
+        let durably = self.checkpoint().exists();
+        files.try_for_each(if durably { Staged::publish_durably } else { Staged::publish })?;
         self.remove(CHECKPOINT)?;
         // A run that was killed while writing leaves these.
         let entries = fs::read_dir(&self.path).map_err(Error::io(&self.path))?;
@@ -169,22 +175,6 @@ impl<'a> Directory<'a> {
         let pieces = header.into_iter().chain(label_lines(labels));
         Staged::write(&self.path.join(LABELS), &self.world, |out| {
             self.world.in_order(pieces, |piece| out.write_all(piece))
-        })
-    }
-
-    /// Every rank's clusters and probabilities, on the first.
-    fn gather(&self, labels: &Labels) -> io::Result<Labels> {
-        fn all<T: bytemuck::Pod>(world: &World, own: &[T]) -> io::Result<Vec<T>> {
-            let pieces = own.chunks(1 << 18).map(|part| bytemuck::cast_slice(part).to_vec());
-            let mut bytes = Vec::new();
-            world.in_order(pieces, |piece| bytes.write_all(piece))?;
-            Ok(bytemuck::pod_collect_to_vec(&bytes))
-        }
-        let cluster = all(&self.world, &labels.cluster)?;
-        Ok(Labels {
-            cluster,
-            probability: all(&self.world, &labels.probability)?,
-            ..<_>::default()
         })
     }
 }

@@ -146,6 +146,7 @@ impl<'a> Parser<'a> {
                 "is not a plain number; save it without thousands separators, brackets or signs \
                  such as $ and %, and with any minus in front"
             }
+            _ if self.chosen.demanded => "is not a number",
             _ => "is not a number; correct it, or leave the column out with --exclude",
         };
         let column = quoted(&self.chosen.names[place]);

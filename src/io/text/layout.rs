@@ -129,18 +129,30 @@ impl<'a> Start<'a> {
 
     /// Whether a row of numbers names the columns: `0,1,2`, or years, or wavelengths.
     fn is_numbering(&self, at: usize) -> bool {
-        let counts_up = |row: &Row| {
+        let values = |row: &Row| -> Vec<f64> {
             let cells = self.numeric.iter().map_while(|&place| row.cells.get(place));
-            let named = cells.skip_while(|text| !self.dialect.cell(text).is_quantity());
-            let values: Option<Vec<u32>> =
-                named.map(|text| str::from_utf8(text).ok()?.parse().ok()).collect();
-            let values = values.unwrap_or_default();
-            let steps: HashSet<_> =
-                values.windows(2).map(|two| two[1].checked_sub(two[0])).collect();
-            let even = steps.len() == 1 && steps.iter().all(|step| step.is_some_and(|by| by > 0));
-            even && (values.len() >= 5 || values.starts_with(&[0, 1]) && self.has_fractions())
+            let cells = cells.map(|text| self.dialect.cell(text));
+            cells.skip_while(|cell| !cell.is_quantity()).map(Cell::value).collect()
         };
-        counts_up(&self.rows[at]) && self.rows.get(at + 1).is_some_and(|next| !counts_up(next))
+        let rises = |values: &[f64]| values.len() > 1 && values.is_sorted_by(|a, b| a < b);
+        let is_even = |values: &[f64]| {
+            let step = |two: &[f64]| (two[1] - two[0]) / (values[1] - values[0]);
+            rises(values) && values.windows(2).all(|two| (step(two) - 1.0).abs() < 1e-6)
+        };
+        let (names, below) = (values(&self.rows[at]), &self.rows[at + 1..]);
+        let is_year = |value: &f64| value.fract() == 0.0 && (1800.0..=2100.0).contains(value);
+        let is_unlike = |like: &dyn Fn(&[f64]) -> bool| !below.iter().any(|row| like(&values(row)));
+        let are_years = names.iter().all(is_year) && is_unlike(&|row| row.iter().any(is_year));
+        let counts = names.starts_with(&[0.0, 1.0]) && names.iter().all(|name| name.fract() == 0.0);
+        match below.first() {
+            Some(next) if rises(&names) && !is_even(&values(next)) => {
+                are_years
+                    || names.len() >= 5 && is_even(&names)
+                    || names.len() >= 12 && is_unlike(&rises)
+                    || counts && self.has_fractions()
+            }
+            _ => false,
+        }
     }
 
     fn has_fractions(&self) -> bool {
@@ -156,7 +168,8 @@ impl<'a> Start<'a> {
             (None, (_, text)) => text == 0 || filled(row) >= self.width,
         };
         let from = header.map_or(0, |at| at + 1);
-        from + self.rows[from..].iter().take_while(|row| !is_data(row)).count()
+        let most = if header.is_some() { 1 } else { usize::MAX };
+        from + self.rows[from..].iter().take(most).take_while(|row| !is_data(row)).count()
     }
 
     fn names(&self, at: usize, data: &[Row]) -> Vec<String> {

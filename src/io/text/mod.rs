@@ -71,6 +71,16 @@ impl Table {
         if layout.numbered_header {
             notes.push("took the first row, which counts up, for the columns' names".into());
         }
+        match &layout.header {
+            None => notes.push(format!(
+                "found no header, so line {} is data; --header overrules this",
+                top.line_at(first.offset)
+            )),
+            Some(names) if names.iter().any(|name| name.contains(char::REPLACEMENT_CHARACTER)) => {
+                notes.push("some names lost letters that are not UTF-8; save it as UTF-8".into());
+            }
+            Some(_) => {}
+        }
         top.first_line = top.line_at(first.offset);
         let data = top.bytes[first.offset..].iter().skip_while(|byte| b"\r\n".contains(byte));
         top.bytes = data.copied().collect();

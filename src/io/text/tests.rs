@@ -86,6 +86,14 @@ fn a_last_row_is_skipped_only_if_it_is_a_total_that_stands_out() {
 #[test]
 fn numbers_can_be_names() {
     assert_eq!(read(format!("0,1\n{BODY}")).unwrap().names, "0,1");
+    for names in ["2019,2020", "1990,2020"] {
+        assert_eq!(read(format!("{names}\n{BODY}")).unwrap().names, names);
+    }
+    let wide = each_line(|_, line| format!("s,{line},{line},{line}"));
+    for names in ["400.5,401,401.5,402,402.5,403", "0,1,2,5,10,30"] {
+        assert_eq!(read(format!("sample,{names}\n{wide}")).unwrap().names, names);
+    }
+    assert!(read(format!("3,7\n{BODY}")).unwrap().notes.contains("line 1 is data"));
     let options = ReadOptions { header: true, ..ReadOptions::default() };
     let seen = read_share(format!("1990,2020\n{BODY}").as_bytes(), &options, &|rows, _| 0..rows);
     assert_eq!(seen.unwrap().names, "1990,2020");
@@ -127,6 +135,7 @@ fn faults_are_named_with_their_line() {
         }
     }
     assert_refused(format!("a,b\n1.5,2.o5\n{BODY}"), "line 2, column \"b\"");
+    assert_refused(format!("a,b\ncm,kg\nn.d.,n.d.\n{BODY}"), "line 3, column \"a\"");
     assert_refused("a\tb\n1,234\t5\n2,500\t6\n", "--decimal-comma");
     assert_refused("a\n1,5\n2,25\n", "decimal commas");
     assert_refused("a,b\n", "no rows");
