@@ -37,3 +37,10 @@ pub use report::report;
 pub use settings::{Init, Likelihood, Sampler, Settings};
 pub use simulate::{Simulation, Weights, adjusted_rand};
 pub use summary::{ClusterDetail, Diagnostic, Estimate, Summary};
+
+/// Property tests that try the same cases on every run.
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { cases, rng_seed: RngSeed::Fixed(0), failure_persistence: None, ..Config::default() }
+}

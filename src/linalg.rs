@@ -2,7 +2,9 @@
 //!
 //! The only file that knows about the `lapack` feature.
 
-use crate::simd::vectorised;
+use faer::linalg::matmul::triangular::{self, BlockStructure};
+use faer::linalg::triangular_solve::solve_upper_triangular_in_place;
+use faer::{Accum, MatMut, MatRef, Par};
 
 #[cfg(feature = "lapack")]
 #[link(name = "openblas")]
@@ -27,6 +29,12 @@ pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     (halves[0] + halves[2]) + (halves[1] + halves[3]) + rest
 }
 
+pub fn sum(values: &[f64]) -> f64 {
+    let (runs, rest) = values.as_chunks::<8>();
+    let sums = runs.iter().fold([0.0; 8], |sums, run| std::array::from_fn(|i| sums[i] + run[i]));
+    sums.iter().chain(rest).sum()
+}
+
 /// `target += factor * source`.
 #[inline(always)]
 pub fn add_scaled(target: &mut [f64], factor: f64, source: &[f64]) {
@@ -43,22 +51,12 @@ pub fn cholesky(matrix: &mut [f64], d: usize) -> bool {
 
 #[cfg(not(feature = "lapack"))]
 fn factor(matrix: &mut [f64], d: usize) -> bool {
-    vectorised!({
-        // Column by column, so that consecutive dot products do not wait on each other.
-        for j in 0..d {
-            let (row, below) = matrix[j * d..].split_at_mut(d);
-            let pivot = row[j] - dot(&row[..j], &row[..j]);
-            if pivot <= 0.0 {
-                return false;
-            }
-            row[j] = pivot.sqrt();
-            let inverse = row[j].recip();
-            for other in below.chunks_exact_mut(d) {
-                other[j] = (other[j] - dot(&other[..j], &row[..j])) * inverse;
-            }
-        }
-        true
-    })
+    use faer::dyn_stack::{MemBuffer, MemStack};
+    use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};
+    let mut buffer = MemBuffer::new(cholesky_in_place_scratch::<f64>(d, Par::Seq, <_>::default()));
+    let (matrix, stack) =
+        (MatMut::from_row_major_slice_mut(matrix, d, d), MemStack::new(&mut buffer));
+    cholesky_in_place(matrix, <_>::default(), Par::Seq, stack, <_>::default()).is_ok()
 }
 
 #[cfg(feature = "lapack")]
@@ -89,24 +87,33 @@ pub fn solve_transposed(lower: &[f64], vector: &mut [f64]) {
 
 /// `left ← left · right⁻¹`, both lower triangular.
 pub fn divide_lower(left: &mut [f64], right: &[f64], d: usize) {
-    vectorised!(for (j, divisor) in right.chunks_exact(d).enumerate().rev() {
-        let inverse = divisor[j].recip();
-        for row in left[j * d..].chunks_exact_mut(d) {
-            row[j] *= inverse;
-            let solved = row[j];
-            add_scaled(&mut row[..j], -solved, divisor);
-        }
-    })
+    // Read by columns, both are transposed.
+    let (left, right) = (
+        MatMut::from_column_major_slice_mut(left, d, d),
+        MatRef::from_column_major_slice(right, d, d),
+    );
+    solve_upper_triangular_in_place(right, left, Par::Seq);
 }
 
 /// `lowerᵀ · lower`, in both halves.
 pub fn gram(lower: &[f64], d: usize) -> Vec<f64> {
     let mut product = vec![0.0; d * d];
-    vectorised!(for (k, row) in lower.chunks_exact(d).enumerate() {
-        for (i, target) in product.chunks_exact_mut(d).enumerate().take(k + 1) {
-            add_scaled(&mut target[..=i], row[i], row);
-        }
-    });
+    let (target, lower) = (
+        MatMut::from_row_major_slice_mut(&mut product, d, d),
+        MatRef::from_row_major_slice(lower, d, d),
+    );
+    let (below, above) = (BlockStructure::TriangularLower, BlockStructure::TriangularUpper);
+    triangular::matmul(
+        target,
+        below,
+        Accum::Replace,
+        lower.transpose(),
+        above,
+        lower,
+        below,
+        1.0,
+        Par::Seq,
+    );
     (0..d).for_each(|i| (0..i).for_each(|j| product[j * d + i] = product[i * d + j]));
     product
 }

@@ -86,16 +86,14 @@ pub fn log_beta(a: f64, b: f64, rng: &mut impl RngExt) -> [f64; 2] {
 
 /// An index drawn in proportion to `weights`, with 53 bits of resolution.
 pub fn categorical(weights: impl Iterator<Item = f64> + Clone, rng: &mut impl RngExt) -> usize {
-    let mut left = rng.random::<f64>() * weights.clone().sum::<f64>();
-    let mut chosen = 0;
-    for (index, weight) in weights.enumerate().filter(|&(_, weight)| weight > 0.0) {
-        chosen = index;
-        left -= weight;
-        if left < 0.0 {
-            break;
-        }
+    let target = rng.random::<f64>() * weights.clone().sum::<f64>();
+    // The same sum again, counting the partial sums at or below the target without a branch.
+    let (mut below, mut len, mut total) = (0, 0usize, 0.0);
+    for weight in weights {
+        total += weight;
+        (below, len) = (below + usize::from(total <= target), len + 1);
     }
-    chosen
+    below.min(len - 1)
 }
 
 /// An index drawn in proportion to the exponentials of `log_weights`.

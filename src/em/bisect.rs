@@ -1,21 +1,26 @@
 //! Fitting two atoms to the points of one.
 
 use super::{STARVED, Soft};
+use crate::data::Points;
 use crate::family::{Family, Mixture, Stats, Tally, evidence};
 
-/// Moves each of `centres` to the points nearest to it, `steps` times. Some may end up empty.
+/// Moves each of `seeds` to the points nearest to it, `steps` times. Some may end up with none.
 pub fn k_means<F: Family>(
     family: &F,
     points: &F::Points,
-    mut centres: Vec<Stats>,
+    seeds: &F::Points,
     steps: usize,
 ) -> Vec<Stats> {
-    for _ in 0..steps {
-        let mut tally = Tally::new(family, points, centres.len());
-        Mixture::outline(family, &centres).scan(points, |block, scores| {
+    let rough = family.rough();
+    let mut centres: Vec<_> =
+        (0..seeds.len() as u32).map(|row| Stats::of(&rough, seeds, [row])).collect();
+    for left in (0..steps).rev() {
+        let counter = if left == 0 { family } else { &rough };
+        let mut tally = Tally::new(counter, points, centres.len());
+        Mixture::outline(&rough, &centres).scan(points, |block, scores| {
             block.enumerate().for_each(|(lane, row)| tally.add(scores.best(lane), row, 1.0));
         });
-        centres = tally.finish().into_stats(family, centres.len());
+        centres = tally.finish().into_stats(counter, centres.len());
     }
     centres
 }

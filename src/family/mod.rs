@@ -49,6 +49,11 @@ pub trait Family: Clone + Sync + Message {
     /// these atoms starts every search.
     fn outline(&self, stats: &Stats) -> Self::Atom;
 
+    /// A family that is good for outlines alone, which are the same as this one's but cheaper.
+    fn rough(&self) -> Self {
+        self.clone()
+    }
+
     /// The vector whose dot product with any statistics is their log likelihood under `atom`.
     fn natural(&self, atom: &Self::Atom) -> Vec<f64>;
 
@@ -149,8 +154,8 @@ pub trait Units: Family {
     /// The columns that enter no density.
     fn redundant(&self) -> Vec<usize>;
 
-    /// An atom's mean and covariance, as a model stores them.
-    fn describe(&self, atom: &Self::Atom) -> (Vec<f64>, Vec<Vec<f64>>);
+    /// The mean and covariance to report for the points of `stats`, as a model stores them.
+    fn describe(&self, stats: &Stats) -> (Vec<f64>, Vec<Vec<f64>>);
 
     /// The posterior mean of each column, where the summary gives intervals for it.
     fn centre(&self, stats: &Stats) -> Vec<f64>;

@@ -93,7 +93,9 @@ pub struct Tally<'a, F: Family> {
 
 impl<'a, F: Family> Tally<'a, F> {
     pub fn new(family: &'a F, points: &'a F::Points, atoms: usize) -> Self {
-        let batch = ((1 << 16) / points.width()).min(2048).max(16 * atoms);
+        // The larger an atom's sums, the more rows it takes to pay for fetching them.
+        let per_atom = (family.score_cost() / points.width()).clamp(16, 128);
+        let batch = ((1 << 16) / points.width()).min(2048).max(per_atom * atoms);
         Self {
             family,
             points,

@@ -41,7 +41,7 @@ impl Job<'_> {
         let (mixture, grouping, points) =
             (&consensus.mixture, &consensus.grouping, self.data.total_rows);
         let components = crate::parallel::map(mixture.len(), true, |k| {
-            let (mean, covariance) = mixture.family.describe(&mixture.atoms[k]);
+            let (mean, covariance) = mixture.family.describe(&consensus.components[k]);
             Component {
                 weight: mixture.log_weights[k].exp(),
                 cluster: grouping.cluster[k],

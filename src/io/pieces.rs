@@ -155,7 +155,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::io::tests::seeded(2000))]
+        #![proptest_config(crate::seeded(2000))]
 
         #[test]
         fn cutting_changes_neither_records_nor_lines(text in "[a,\"\r\n]{0,40}", size in 1..9usize) {

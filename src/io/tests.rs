@@ -7,10 +7,7 @@ use proptest::test_runner::{Config, RngSeed};
 
 use super::{Input, ReadOptions, Share, Source};
 
-/// Property tests that try the same cases on every run.
-pub fn seeded(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(0), failure_persistence: None, ..Config::default() }
-}
+pub(crate) use crate::seeded;
 
 /// What was read, in a form that can be compared.
 #[derive(Debug, PartialEq)]

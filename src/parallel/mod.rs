@@ -20,9 +20,11 @@ pub use world::{Traffic, World};
 pub trait Message: Send + Serialize + DeserializeOwned {}
 impl<T: Send + Serialize + DeserializeOwned> Message for T {}
 
-/// Rows in a chunk. Very wide data gets longer chunks, since each chunk's reply is as wide.
-pub fn chunk_rows(columns: usize) -> usize {
-    16_384 * columns.div_ceil(16_384).max(1)
+/// Rows in a chunk. Each chunk's reply has a cost, so very wide data gets longer chunks, as does
+/// data that has plenty of them.
+fn chunk_rows(rows: usize, columns: usize) -> usize {
+    const LEAST: usize = 16_384;
+    LEAST * columns.div_ceil(LEAST).max((rows / LEAST / 128).clamp(1, 4))
 }
 
 /// One value per chunk of the rows; this rank holds a contiguous run of them.
@@ -36,7 +38,7 @@ pub struct Chunks<C> {
 impl Chunks<Range<usize>> {
     /// Each chunk's rows, counted from the start of this rank's share.
     pub fn of_rows(world: &World, total_rows: usize, columns: usize) -> Self {
-        let (share, step) = (world.share(total_rows, columns), chunk_rows(columns));
+        let (share, step) = (world.share(total_rows, columns), chunk_rows(total_rows, columns));
         let local =
             (0..share.len()).step_by(step).map(|start| start..share.len().min(start + step));
         let (total, first) = (total_rows.div_ceil(step), share.start.div_ceil(step));
@@ -172,10 +174,7 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-            ..ProptestConfig::default()
-        })]
+        #![proptest_config(crate::seeded(256))]
 
         #[test]
         fn any_number_of_ranks_merges_along_the_same_tree(total in 1..300usize, ranks in 1..12usize) {

@@ -83,7 +83,7 @@ impl World {
 
     /// The rows of a table that this rank is to hold.
     pub fn share(&self, total_rows: usize, columns: usize) -> Range<usize> {
-        let step = chunk_rows(columns);
+        let step = chunk_rows(total_rows, columns);
         let edge = |rank| first_chunk(rank, self.ranks(), total_rows.div_ceil(step)) * step;
         edge(self.rank()).min(total_rows)..edge(self.rank() + 1).min(total_rows)
     }

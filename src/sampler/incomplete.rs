@@ -19,11 +19,12 @@ pub fn redraw<F: Family>(state: &mut State<F>, measure: &Measure<F>, sweep: usiz
     }
     let (family, turns) =
         (&measure.mixture.family, state.incomplete.div_ceil(ROWS_PER_TURN).min(MOST_TURNS));
+    let are_listed = state.plan.as_ref().is_some_and(|plan| plan.listed_for.is_some());
     let redraw = |index, chunk: &mut Chunk<F::Points>| {
         let rng = &mut key.with(index).stream();
         let row_of = |place: usize| chunk.points.incomplete()[place];
-        let places: Vec<usize> = (sweep % turns..chunk.points.incomplete().len())
-            .step_by(turns)
+        let edge = |turn: usize| chunk.points.incomplete().len() * turn / turns;
+        let places: Vec<usize> = (edge(sweep % turns)..edge(sweep % turns + 1))
             .filter(|&place| measure.active[chunk.labels[row_of(place) as usize] as usize])
             .collect();
         if places.is_empty() {
@@ -43,14 +44,15 @@ pub fn redraw<F: Family>(state: &mut State<F>, measure: &Measure<F>, sweep: usiz
         for (place, (row, atom)) in rows.into_iter().zip(atoms).enumerate() {
             let label = &mut chunk.labels[row as usize];
             out.add(*label as usize, place, -1.0);
-            *label = measure.slots[atom as usize];
+            if std::mem::replace(label, measure.slots[atom as usize]) != *label && are_listed {
+                chunk.visits.iter_mut().for_each(|visits| visits.away.push(row));
+            }
             into.add(*label as usize, row as usize, 1.0);
         }
         out.finish().merge(into.finish())
     };
     let moved = state.chunks.reduce_mut(redraw, Totals::merge);
     state.apply(moved);
-    state.labels_changed();
 }
 
 /// Draws an atom for each point from the cells that it has. Also gives its best atom's log score.

@@ -59,7 +59,7 @@ impl<F: Family> Splitter<F> {
     }
 
     pub fn propose(&self, state: &mut State<F>, rng: &mut Stream) {
-        let picks = self.pick(&state.family, rng);
+        let picks = self.pick(&state.family.rough(), rng);
         let places = picks.map(|pick| self.places[pick]);
         let label = |index, chunk: &Chunk<F::Points>| {
             places.map(|(at, row)| if at == index { chunk.labels[row as usize] } else { 0 })
@@ -74,9 +74,8 @@ impl<F: Family> Splitter<F> {
             |label| slots.contains(&label),
             Key::draw(rng),
         );
-        let seeds = picks.map(|pick| Stats::of(family, &self.pool, [pick as u32]));
-        let halves =
-            Halves::fit(family, alpha, &sample, k_means(family, &sample, seeds.into(), 3), 3);
+        let seeds = self.pool.select(&picks.map(|pick| pick as u32));
+        let halves = Halves::fit(family, alpha, &sample, k_means(family, &sample, &seeds, 3), 3);
         let proposal = Proposal { family, union: &union, fitted: &halves.stats };
         // A large split that the sample does not favour is seldom worth its pass over the points.
         let log_tried = if halves.gain > 0.0 {

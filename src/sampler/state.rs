@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use rand::RngExt;
 use statrs::function::gamma::ln_gamma;
 
 use super::Concentration;
@@ -85,7 +86,7 @@ impl<F: Family> State<F> {
         &mut self.stats[slot]
     }
 
-    /// To be called by any step but the skipping one that changes labels.
+    /// For a step that changes labels without keeping the lists of points away from home.
     pub fn labels_changed(&mut self) {
         self.plan.iter_mut().for_each(Plan::forget_labels);
     }
@@ -120,6 +121,22 @@ impl<F: Family> State<F> {
     /// The points, with this chain's stand-ins for missing cells.
     pub fn points(&self) -> Shared<F> {
         self.chunks.with(self.chunks.local.iter().map(|chunk| chunk.points.clone()).collect())
+    }
+
+    /// For each slot, a random share of its points.
+    pub fn sample_each(&self, shares: &[f64], key: Key) -> Vec<F::Points> {
+        let most = shares.iter().copied().fold(0.0, f64::max);
+        let of_chunk = |index, chunk: &Chunk<F::Points>| {
+            let (rng, mut rows) = (&mut key.with(index).stream(), vec![Vec::new(); shares.len()]);
+            for (row, &slot) in (0..).zip(&chunk.labels).take_while(|_| most > 0.0) {
+                if rng.random::<f64>() < shares[slot as usize] {
+                    rows[slot as usize].push(row);
+                }
+            }
+            rows.iter().map(|rows| chunk.points.select(rows)).collect()
+        };
+        let join = |a: Vec<F::Points>, b| a.into_iter().zip(b).map(|(a, b)| a.joined(b)).collect();
+        self.chunks.reduce(of_chunk, join)
     }
 
     /// A random `share` of the points whose label is `wanted`.

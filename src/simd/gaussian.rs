@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::{Lanes, TILE, tiles, vectorised};
+use super::{Lanes, TILE, Tile, tiles, vectorised};
 
 /// Writes `peak − |W x + shift|²` for each atom, W being lower triangular.
 ///
@@ -70,8 +70,6 @@ fn diagonal<S: Simd>(simd: S, packed: &[f32], block: &[Lanes], scores: &mut [Lan
         }
     }
 }
-
-type Tile<S> = [<S as Simd>::f32s; TILE];
 
 #[inline(always)]
 fn splat<S: Simd>(simd: S, value: f32) -> Tile<S> {

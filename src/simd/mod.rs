@@ -3,6 +3,7 @@
 //! They work on blocks of [`LANES`] points, one [`Lanes`] per column.
 
 mod gaussian;
+mod logarithms;
 mod moments;
 mod peak;
 mod softmax;
@@ -13,6 +14,7 @@ use std::ops::{Deref, DerefMut};
 
 use fearless_simd::prelude::*;
 pub use gaussian::{score_diagonal, score_full};
+pub use logarithms::{ln, log_rising, sum_log_rising};
 pub use moments::{add_products, add_squares};
 pub use peak::multiply_adds;
 use serde::{Deserialize, Serialize};
@@ -22,6 +24,7 @@ pub use softmax::Scores;
 pub const LANES: usize = 64;
 /// Vectors that a kernel keeps in flight per value, to hide the latency of a multiply-add.
 const TILE: usize = 4;
+type Tile<S> = [<S as Simd>::f32s; TILE];
 
 /// What decides how the kernels round: the release, and this CPU's instruction set.
 pub fn arithmetic() -> String {
@@ -39,7 +42,7 @@ impl Lanes {
 
     /// The [`TILE`] vectors that start at lane `start`.
     #[inline(always)]
-    fn load<S: Simd>(&self, simd: S, start: usize) -> [S::f32s; TILE] {
+    fn load<S: Simd>(&self, simd: S, start: usize) -> Tile<S> {
         let width = S::f32s::LEN;
         let mut tile = [S::f32s::splat(simd, 0.0); TILE];
         for (vector, lanes) in tile.iter_mut().zip(self[start..][..TILE * width].chunks(width)) {
@@ -49,7 +52,7 @@ impl Lanes {
     }
 
     #[inline(always)]
-    fn store<S: Simd>(&mut self, start: usize, tile: [S::f32s; TILE]) {
+    fn store<S: Simd>(&mut self, start: usize, tile: Tile<S>) {
         let width = S::f32s::LEN;
         for (vector, lanes) in tile.iter().zip(self[start..][..TILE * width].chunks_mut(width)) {
             vector.store_slice(lanes);

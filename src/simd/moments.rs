@@ -6,6 +6,9 @@ use fearless_simd::prelude::*;
 
 use super::{LANES, Lanes, TILE, vectorised};
 
+/// The f64 values in the widest vector.
+const MOST_WIDTH: usize = 8;
+
 /// Adds the lower triangle of Σ x xᵀ, row after row.
 pub fn add_products(blocks: &[Lanes], d: usize, rows: &[(u32, f32)], sums: &mut [f64]) {
     vectorised!(simd => products(simd, blocks, d, rows, sums))
@@ -45,24 +48,48 @@ fn products<S: Simd>(simd: S, blocks: &[Lanes], d: usize, rows: &[(u32, f32)], s
             point.iter_mut().zip(cells(blocks, d, row)).for_each(|(cell, x)| *cell = x.into());
             point[d] = 1.0;
         }
-        for top in (0..=d).step_by(TILE) {
-            for left in (0..(top + TILE).min(d + 1)).step_by(width) {
-                let mut tile = [S::f64s::splat(simd, 0.0); TILE];
-                for (point, &(_, weight)) in points.chunks_exact(stride).zip(batch) {
-                    let across =
-                        S::f64s::from_slice(simd, &point[left..][..width]) * f64::from(weight);
-                    for (sum, &down) in tile.iter_mut().zip(&point[top..][..TILE]) {
-                        *sum = across.mul_add(down, *sum);
-                    }
-                }
-                for (i, sum) in (top..=d).zip(tile).filter(|&(i, _)| i >= left) {
-                    let (start, len) =
-                        if i < d { (1 + d + i * (i + 1) / 2, i + 1) } else { (1, d) };
-                    let targets = &mut sums[start + left..start + len];
-                    targets.iter_mut().zip(sum.as_slice()).for_each(|(target, sum)| *target += sum);
+        let batch = points.chunks_exact(stride).zip(batch.iter().map(|row| f64::from(row.1)));
+        for left in (0..d).step_by(2 * width) {
+            for top in (left..=d).step_by(TILE) {
+                if (top + TILE).min(d) > left + width {
+                    add_tile::<S, 2>(simd, batch.clone(), (top, left, d), sums);
+                } else {
+                    add_tile::<S, 1>(simd, batch.clone(), (top, left, d), sums);
                 }
             }
         }
     }
     sums[0] += rows.iter().map(|&(_, weight)| f64::from(weight)).sum::<f64>();
+}
+
+/// Adds the products of [`TILE`] columns from `top` with `VECTORS` vectors of columns from `left`.
+#[inline(always)]
+fn add_tile<'a, S: Simd, const VECTORS: usize>(
+    simd: S,
+    batch: impl Iterator<Item = (&'a [f64], f64)>,
+    (top, left, d): (usize, usize, usize),
+    sums: &mut [f64],
+) {
+    let width = S::f64s::LEN;
+    let mut tile = [[S::f64s::splat(simd, 0.0); VECTORS]; TILE];
+    for (point, weight) in batch {
+        let (across, down) = (&point[left..][..VECTORS * width], &point[top..][..TILE]);
+        for (vector, across) in across.chunks_exact(width).enumerate() {
+            let across = S::f64s::from_slice(simd, across) * weight;
+            for (sum, &down) in tile.iter_mut().zip(down) {
+                sum[vector] = across.mul_add(down, sum[vector]);
+            }
+        }
+    }
+    let mut products = [[0.0; 2 * MOST_WIDTH]; TILE];
+    for (products, sums) in products.iter_mut().zip(tile) {
+        for (products, sum) in products.chunks_exact_mut(width).zip(sums) {
+            sum.store_slice(products);
+        }
+    }
+    for (i, products) in (top..=d).zip(&products) {
+        let (start, len) = if i < d { (1 + d + i * (i + 1) / 2, i + 1) } else { (1, d) };
+        let targets = sums[start + left..start + len].iter_mut();
+        targets.zip(&products[..VECTORS * width]).for_each(|(target, product)| *target += product);
+    }
 }

@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::{LANES, Lanes, TILE, tiles, vectorised};
+use super::{LANES, Lanes, TILE, Tile, tiles, vectorised};
 
 /// How each atom scores each point of a block.
 ///
@@ -66,18 +66,7 @@ impl Scores {
 
     /// For each point, the atom with the most weight, and its share of all the weight.
     pub fn best_and_share(&self) -> (Lanes, Lanes) {
-        let (mut best, mut most, mut total) = (Lanes::ZERO, Lanes::ZERO, Lanes::ZERO);
-        vectorised!({
-            for (index, atom) in self.atoms.iter().enumerate() {
-                for lane in 0..LANES {
-                    best[lane] = if atom[lane] > most[lane] { index as f32 } else { best[lane] };
-                    most[lane] = if atom[lane] > most[lane] { atom[lane] } else { most[lane] };
-                    total[lane] += atom[lane];
-                }
-            }
-            (0..LANES).for_each(|lane| most[lane] /= total[lane]);
-        });
-        (best, most)
+        vectorised!(simd => best_and_share(simd, &self.atoms))
     }
 
     /// For each atom, a bit per point whose weight is above `least`.
@@ -87,20 +76,48 @@ impl Scores {
     }
 }
 
+/// The largest value in each lane of a tile, and the atom that has it.
+#[inline(always)]
+fn top_and_best<S: Simd>(simd: S, atoms: &[Lanes], start: usize) -> (Tile<S>, Tile<S>) {
+    let mut index = S::f32s::splat(simd, 0.0);
+    let (mut top, mut best) = ([S::f32s::splat(simd, f32::MIN); TILE], [index; TILE]);
+    for atom in atoms {
+        let score = atom.load(simd, start);
+        for i in 0..TILE {
+            best[i] = score[i].simd_gt(top[i]).select(index, best[i]);
+            top[i] = score[i].max(top[i]);
+        }
+        index += 1.0;
+    }
+    (top, best)
+}
+
+#[inline(always)]
+fn best_and_share<S: Simd>(simd: S, atoms: &[Lanes]) -> (Lanes, Lanes) {
+    let (mut bests, mut shares) = (Lanes::ZERO, Lanes::ZERO);
+    for start in tiles::<S>() {
+        let (mut top, best) = top_and_best(simd, atoms, start);
+        let mut total = [S::f32s::splat(simd, 0.0); TILE];
+        for atom in atoms {
+            let weight = atom.load(simd, start);
+            for i in 0..TILE {
+                total[i] += weight[i];
+            }
+        }
+        for i in 0..TILE {
+            top[i] /= total[i];
+        }
+        bests.store::<S>(start, best);
+        shares.store::<S>(start, top);
+    }
+    (bests, shares)
+}
+
 #[inline(always)]
 fn normalise<S: Simd>(simd: S, scores: &mut Scores) {
     let zero = S::f32s::splat(simd, 0.0);
     for start in tiles::<S>() {
-        let (mut top, mut best) = ([S::f32s::splat(simd, f32::MIN); TILE], [zero; TILE]);
-        let mut index = zero;
-        for atom in &scores.atoms {
-            let score = atom.load(simd, start);
-            for i in 0..TILE {
-                best[i] = score[i].simd_gt(top[i]).select(index, best[i]);
-                top[i] = score[i].max(top[i]);
-            }
-            index += 1.0;
-        }
+        let (top, best) = top_and_best(simd, &scores.atoms, start);
         let (mut rest, mut index) = ([zero; TILE], zero);
         for atom in &mut scores.atoms {
             let mut weight = atom.load(simd, start);

@@ -42,8 +42,7 @@ pub fn cluster_details<F: Units>(consensus: &Consensus<F>, key: Key) -> Vec<Clus
             sum
         };
         let average = pooled(&mut consensus.components.iter().enumerate());
-        let (centre, covariance) =
-            (family.centre(&average), family.describe(&family.estimate(&average)).1);
+        let (centre, covariance) = (family.centre(&average), family.describe(&average).1);
         let variance = |j: usize| covariance[j.min(covariance.len() - 1)][j];
 
         // The mean's variance: within a draw, and between the draws that have the cluster.

@@ -2,11 +2,11 @@
 
 use std::sync::Mutex;
 
-use super::{one_point, rows_per_atom, search};
+use super::{rows_per_atom, search};
 use crate::data::Points;
 use crate::em::Candidate;
 use crate::family::{Family, Mixture, Stats, evidence};
-use crate::parallel::concatenate;
+use crate::parallel::{self, concatenate};
 use crate::progress::Monitor;
 use crate::random::Key;
 use crate::sampler::{Chunk, State, impute_all};
@@ -33,21 +33,22 @@ pub fn on_all_points<F: Family>(
         let key = key.with(pass);
         let worst = label(state, &mixture, key.named("labels"));
         let mut new = births(&mixture, alpha, rows, &worst);
+        let wanted = |atom: usize| state.stats[atom].count().min(rows_per_atom(family));
+        let is_due = |atom: usize| 4.0 * tried[atom] < wanted(atom);
+        let share =
+            |atom| if is_due(atom) { wanted(atom) / state.stats[atom].count() } else { 0.0 };
+        let members = state
+            .sample_each(&(0..tried.len()).map(share).collect::<Vec<_>>(), key.named("members"));
+        let splits = parallel::map(members.len(), true, |atom| {
+            search::split(family, alpha, &members[atom], &mut key.with(atom).stream())
+        });
         let mut kept = Vec::new();
-        for (atom, stats) in state.occupied() {
-            let (wanted, key) = (stats.count().min(rows_per_atom(family)), key.with(atom));
-            let share = wanted / stats.count();
-            let members = (4.0 * tried[atom] < wanted)
-                .then(|| state.sample(share, |label| label as usize == atom, key));
-            match members
-                .and_then(|members| search::split(family, alpha, &members, &mut key.stream()))
-            {
+        for (atom, _) in state.occupied() {
+            match &splits[atom] {
                 Some(halves) => {
-                    new.extend(halves.into_iter().map(|half| (half.count() / share, half)))
+                    new.extend(halves.iter().map(|half| (half.count() / share(atom), half.clone())))
                 }
-                None => {
-                    kept.push((atom, if 4.0 * tried[atom] < wanted { wanted } else { tried[atom] }))
-                }
+                None => kept.push((atom, if is_due(atom) { wanted(atom) } else { tried[atom] })),
             }
         }
         if new.is_empty() || monitor.is_stopped() {
@@ -111,7 +112,7 @@ fn births<F: Family>(
         let Some(seed) = unseeded.min_by(|&a, &b| background[a].total_cmp(&background[b])) else {
             break;
         };
-        let mut stats = one_point(family, worst, seed);
+        let mut stats = Stats::of(family, worst, [seed as u32]);
         let (mut scores, mut shares) = (Vec::new(), Vec::new());
         for step in 0..5 {
             let atom = if step == 0 { family.outline(&stats) } else { family.estimate(&stats) };

@@ -10,7 +10,7 @@ use rand::RngExt;
 use crate::data::{Points, thin};
 use crate::em::Candidate;
 use crate::error::Result;
-use crate::family::{Family, Shared, Stats};
+use crate::family::{Family, Shared};
 use crate::parallel::Chunks;
 use crate::progress::Monitor;
 use crate::random::Key;
@@ -108,8 +108,4 @@ fn in_chunks<F: Family>(family: &F, points: &F::Points) -> Shared<F> {
     let rows: Vec<u32> = (0..points.len() as u32).collect();
     let chunks = rows.chunks(4096.max(family.empty().len() / 2));
     Chunks::alone(chunks.map(|rows| Arc::new(points.select(rows))).collect())
-}
-
-fn one_point<F: Family>(family: &F, points: &F::Points, row: usize) -> Stats {
-    Stats::of(family, points, [row as u32])
 }

@@ -2,7 +2,7 @@
 
 use rand::RngExt;
 
-use super::{in_chunks, one_point};
+use super::in_chunks;
 use crate::data::Points;
 use crate::em::{Candidate, Halves, k_means};
 use crate::family::{Family, Mixture, Shared, Stats};
@@ -37,14 +37,17 @@ pub fn improve<F: Family>(
     };
     let seeded = |seeds: usize, rng: &mut Stream| {
         let (family, alpha) = (&found.family, found.alpha);
-        let stats = k_means(family, sample, spread_seeds(family, sample, seeds, rng), 4);
+        let stats = k_means(family, sample, &spread_seeds(family, sample, seeds, rng), 4);
         Candidate::new(family.clone(), alpha, stats)
     };
     let below = search(if before == 0 { seeded(1, rng) } else { found.clone() }, rng);
 
     let rows = sample.len();
-    let affordable = MOST_SEEDED_WORK / rows / (found.family.score_cost() + 30);
-    let seeds = (rows * SEEDS_PER_THOUSAND / 1000).min(affordable).max(48).min((rows / 10).max(4));
+    let work = rows * (found.family.score_cost() + 30) + 500 * below.stats[0].len();
+    let wanted = (rows * SEEDS_PER_THOUSAND / 1000).max(48);
+    let seeds = wanted
+        .min((MOST_SEEDED_WORK / work).max(12 + below.stats.len().min(36)))
+        .min((rows / 10).max(4));
     // A larger sample that shows no more atoms has shown them all.
     if !has_grown(before, below.stats.len()) || (before > 0 && seeds < 2 * below.stats.len()) {
         return below;
@@ -63,23 +66,20 @@ fn spread_seeds<F: Family>(
     points: &F::Points,
     count: usize,
     rng: &mut Stream,
-) -> Vec<Stats> {
-    let mut seeds = vec![one_point(family, points, rng.random_range(0..points.len()))];
+) -> F::Points {
+    let (family, mut seeds) = (&family.rough(), vec![rng.random_range(0..points.len()) as u32]);
     let mut nearness = vec![f64::MIN; points.len()];
     while seeds.len() < count {
-        Mixture::outline(family, &seeds[seeds.len() - 1..]).scan(points, |block, scores| {
+        let last = Stats::of(family, points, seeds.last().copied());
+        Mixture::outline(family, &[last]).scan(points, |block, scores| {
             for (lane, near) in nearness[block].iter_mut().enumerate() {
                 *near = near.max(scores.base[lane] + f64::from(scores.top[lane]));
             }
         });
         let nearest = nearness.iter().copied().fold(f64::MIN, f64::max);
-        seeds.push(one_point(
-            family,
-            points,
-            categorical(nearness.iter().map(|near| nearest - near), rng),
-        ));
+        seeds.push(categorical(nearness.iter().map(|near| nearest - near), rng) as u32);
     }
-    seeds
+    points.select(&seeds)
 }
 
 /// The best of a few tries at splitting `points`, if the evidence is for it.
@@ -94,7 +94,7 @@ pub fn split<F: Family>(
     }
     let fit = |start, steps| Halves::fit(family, alpha, points, start, steps);
     let tries =
-        (0..2).map(|_| fit(k_means(family, points, spread_seeds(family, points, 2, rng), 3), 2));
+        (0..2).map(|_| fit(k_means(family, points, &spread_seeds(family, points, 2, rng), 3), 2));
     let mut best = tries.max_by(|a, b| a.gain.total_cmp(&b.gain))?;
     // Go on for as long as, at the present rate, the split could soon pay.
     for _ in 0..4 {

@@ -165,3 +165,21 @@ pub fn tune(prior: &mut Gaussian, occupied: &[Stats]) {
     }
     *prior = best.1;
 }
+
+/// The prior with its variances scaled down, if the points of `stats` are clearly far tighter than
+/// the typical cluster. A small one would otherwise be reported several times too wide.
+pub fn narrowed(prior: &Gaussian, stats: &Stats) -> Option<Gaussian> {
+    /// Nats of evidence: odds of 150 to 1.
+    const CLEAR: f64 = 5.0;
+    let halved = |prior: &Gaussian| {
+        let mut values = hyperparameters(prior);
+        values[1..].iter_mut().for_each(|variance| *variance /= 2.0);
+        let prior = with_hyperparameters(prior, dof_step(prior), &values)?;
+        Some((prior.log_marginal(stats), prior))
+    };
+    let mut best = prior.learned.then(|| halved(prior))??;
+    while let Some(next) = halved(&best.1).filter(|next| next.0 > best.0) {
+        best = next;
+    }
+    (best.0 > prior.log_marginal(stats) + CLEAR).then_some(best.1)
+}

@@ -12,7 +12,7 @@ use crate::data::{Dense, Points};
 use crate::family::Mixture;
 use crate::linalg::{add_scaled, dot};
 use crate::random::{Stream, normal};
-use crate::simd::{LANES, Scores, vectorised};
+use crate::simd::{LANES, Scores, ln, vectorised};
 
 /// Rows differ in their gaps, so vectors run across this many atoms instead.
 const GROUP: usize = 8;
@@ -96,7 +96,9 @@ fn log_conditional(
         twice = from_fn(|k| twice[k] - pull[k] * pull[k] / pivot[k]);
         product = from_fn(|k| product[k] * pivot[k]);
         if i % 4 == 3 || i + 1 == missing.len() {
-            (twice, product) = (from_fn(|k| twice[k] + product[k].ln()), [1.0; GROUP]);
+            for k in 0..GROUP {
+                (twice[k], product[k]) = (twice[k] + ln(product[k]), 1.0);
+            }
         }
         for other in later.chunks_exact_mut(width).take(shape.block() - 1) {
             let factor: Wide = from_fn(|k| other[at][k] / pivot[k]);

@@ -170,6 +170,13 @@ impl Family for Gaussian {
         Atom::new(shape, mean, shape.diagonal(whitening))
     }
 
+    fn rough(&self) -> Self {
+        let mut rough = Self { shape: Shape { full: false, ..self.shape }, ..self.clone() };
+        let diagonal = (0..self.shape.d).map(|i| self.scale[self.shape.on_diagonal(i)]);
+        rough.scale = diagonal.collect();
+        rough
+    }
+
     fn natural(&self, atom: &Atom) -> Vec<f64> {
         let (shape, precision) = (self.shape, atom.precision(self.shape));
         let pull = shape.times(precision, &atom.mean);

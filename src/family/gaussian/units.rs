@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::{Atom, Gaussian, Shape, learn};
 use crate::data::{self, Data, Dense, Points, Treatment};
 use crate::error::{Error, Result};
-use crate::family::{Described, Stats, Units};
+use crate::family::{Described, Family, Stats, Units};
 use crate::parallel::Chunks;
 use crate::prior::FixedPrior;
 use crate::random::{Key, Stream};
@@ -197,7 +197,8 @@ impl Units for Gaussian {
         columns
     }
 
-    fn describe(&self, atom: &Atom) -> (Vec<f64>, Vec<Vec<f64>>) {
+    fn describe(&self, stats: &Stats) -> (Vec<f64>, Vec<Vec<f64>>) {
+        let atom = learn::narrowed(self, stats).as_ref().unwrap_or(self).estimate(stats);
         let mut covariance = self.shape.inverse_gram(&atom.whitening);
         let stretches: Vec<f64> = atom.mean.iter().map(|&z| self.units.stretch(z)).collect();
         self.shape.entries(|i, j, at, _| covariance[at] *= stretches[i] * stretches[j]);

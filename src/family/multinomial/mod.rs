@@ -8,13 +8,13 @@ use std::sync::Arc;
 
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
-use statrs::function::gamma::ln_gamma;
 
 use super::{Family, Grouping, Mixture, Stats};
 use crate::data::Sparse;
+use crate::linalg::sum;
 use crate::process::log_dirichlet;
 use crate::random::{Stream, log_uniform, normal};
-use crate::simd::{Scores, vectorised};
+use crate::simd::{Scores, ln, log_rising, sum_log_rising, vectorised};
 
 /// Word probabilities ~ Dirichlet(strength × base). An atom is their logarithms, and statistics are
 /// the number of documents followed by each word's count.
@@ -48,19 +48,14 @@ impl Multinomial {
     }
 }
 
-/// ln Γ(from + count) − ln Γ(from). Most counts are small and whole, and a product is quicker.
-fn log_rising(from: f64, count: f64) -> f64 {
-    match count as u32 {
-        whole @ ..=12 if f64::from(whole) == count => {
-            (0..whole).map(|i| from + f64::from(i)).product::<f64>().ln()
-        }
-        _ => ln_gamma(from + count) - ln_gamma(from),
-    }
-}
-
-fn log_shares(amounts: impl Iterator<Item = f64> + Clone) -> Vec<f64> {
-    let total: f64 = amounts.clone().sum();
-    amounts.map(|amount| (amount / total).ln()).collect()
+/// The logarithm of each word's share, with `strength` times its base added to its count.
+fn log_shares(strength: f64, base: &[f64], stats: &Stats) -> Vec<f64> {
+    let (mut shares, scale) =
+        (stats[1..].to_vec(), (strength * sum(base) + sum(&stats[1..])).recip());
+    vectorised!(for (share, base) in shares.iter_mut().zip(base) {
+        *share = ln((strength * base + share.max(0.0)) * scale);
+    });
+    shares
 }
 
 impl Family for Multinomial {
@@ -81,11 +76,8 @@ impl Family for Multinomial {
     }
 
     fn log_marginal(&self, stats: &Stats) -> f64 {
-        let used = self.base.iter().zip(&stats[1..]).filter(|&(_, &count)| count > 0.0);
-        let (words, tokens) = used.fold((0.0, 0.0), |(words, tokens), (base, &count)| {
-            (words + log_rising(self.strength * base, count), tokens + count)
-        });
-        words - log_rising(self.strength * self.base.iter().sum::<f64>(), tokens)
+        sum_log_rising(self.strength, &self.base, &stats[1..])
+            - log_rising(self.strength * sum(&self.base), sum(&stats[1..]).max(0.0))
     }
 
     fn draw(&self, stats: &Stats, rng: &mut Stream) -> Vec<f64> {
@@ -93,15 +85,12 @@ impl Family for Multinomial {
     }
 
     fn estimate(&self, stats: &Stats) -> Vec<f64> {
-        log_shares(self.posterior(stats))
+        log_shares(self.strength, &self.base, stats)
     }
 
     fn outline(&self, stats: &Stats) -> Vec<f64> {
         // Half the words' own frequencies and half the prior's, however few the words.
-        let per_base = (1.0 + stats[1..].iter().sum::<f64>()) / self.base.iter().sum::<f64>();
-        log_shares(
-            self.base.iter().zip(&stats[1..]).map(|(base, count)| per_base * base + count.max(0.0)),
-        )
+        log_shares((1.0 + sum(&stats[1..])) / sum(&self.base), &self.base, stats)
     }
 
     fn natural(&self, atom: &Vec<f64>) -> Vec<f64> {
@@ -109,7 +98,7 @@ impl Family for Multinomial {
     }
 
     fn remainder(&self, whole: &Stats, atom: &Vec<f64>, share: f64) -> Stats {
-        let tokens = share * whole[1..].iter().sum::<f64>();
+        let tokens = share * sum(&whole[1..]);
         let words = whole[1..]
             .iter()
             .zip(atom)
@@ -121,10 +110,14 @@ impl Family for Multinomial {
     fn pack(&self, atoms: &[Vec<f64>], log_weights: &[f64]) -> Vec<f32> {
         let width = atoms.len().max(1).next_multiple_of(GROUP);
         let mut packed = vec![0.0; (1 + self.base.len()) * width];
-        for (row, entries) in packed.chunks_exact_mut(width).enumerate() {
-            for (k, entry) in entries[..atoms.len()].iter_mut().enumerate() {
-                *entry =
-                    if row == 0 { log_weights[k] } else { atoms[k][row - 1].max(-1e25) } as f32;
+        let (first, words) = packed.split_at_mut(width);
+        first.iter_mut().zip(log_weights).for_each(|(entry, &weight)| *entry = weight as f32);
+        // A band of words stays in the cache while each atom fills in its column.
+        for (start, band) in (0..).step_by(64).zip(words.chunks_mut(64 * width)) {
+            for (k, atom) in atoms.iter().enumerate() {
+                for (entries, log_p) in band.chunks_exact_mut(width).zip(&atom[start..]) {
+                    entries[k] = log_p.max(-1e25) as f32;
+                }
             }
         }
         packed

@@ -70,8 +70,8 @@ impl Units for Multinomial {
         Vec::new()
     }
 
-    fn describe(&self, atom: &Vec<f64>) -> (Vec<f64>, Vec<Vec<f64>>) {
-        (atom.iter().map(|log_p| log_p.exp()).collect(), Vec::new())
+    fn describe(&self, stats: &Stats) -> (Vec<f64>, Vec<Vec<f64>>) {
+        (self.estimate(stats).iter().map(|log_p| log_p.exp()).collect(), Vec::new())
     }
 
     fn centre(&self, _: &Stats) -> Vec<f64> {

@@ -47,10 +47,12 @@ fn visit<F: Family>(
 ) -> Totals {
     let mut tally = Tally::new(&measure.mixture.family, &visits.batch, measure.active.len());
     let mut away = Vec::with_capacity(16);
+    // Fetched in one go, these scattered labels wait for memory side by side.
+    let mut batch_labels: Vec<u32> = visits.rows.iter().map(|&row| labels[row as usize]).collect();
     measure.mixture.scan(&visits.batch, |block, scores| {
         for (lane, place) in block.enumerate() {
             let row = visits.rows[place] as usize;
-            let label = &mut labels[row];
+            let label = &mut batch_labels[place];
             let active = measure.active[*label as usize];
             if place < visits.regulars {
                 let new = measure.slots[draw_label(scores, lane, rng)];
@@ -74,6 +76,9 @@ fn visit<F: Family>(
             away.extend((*label != measure.slots[home]).then_some(row as u32));
         }
     });
+    for (&row, &label) in visits.rows.iter().zip(&batch_labels) {
+        labels[row as usize] = label;
+    }
     let moved = tally.finish();
     visits.away = away;
     moved
@@ -97,10 +102,7 @@ mod tests {
     use super::chance_of_being_away;
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-            ..ProptestConfig::with_cases(10_000)
-        })]
+        #![proptest_config(crate::seeded(10_000))]
 
         #[test]
         fn the_rate_bounds_the_chance_of_leaving_and_flows_balance(log_p in -25.0..0.0f64, level in 0..12) {

@@ -42,7 +42,8 @@ pub struct Visits<P> {
     pub rows: Vec<u32>,
     pub batch: P,
     pub regulars: usize,
-    /// The other rows that are not at home.
+    /// The other rows that may be away from home. Any step that moves a row adds it, or calls
+    /// [`Plan::forget_labels`].
     pub away: Vec<u32>,
 }
 
@@ -205,7 +206,10 @@ impl<P: Points> Visits<P> {
         rows.extend(unlisted.map(|row| row as u32));
         let mut chosen = rows.split_off(self.regulars);
         chosen.retain(|&row| is_at(row as usize, self.home(row as usize)));
-        chosen.extend(&self.away);
+        self.away.sort_unstable();
+        self.away.dedup();
+        chosen
+            .extend(self.away.iter().filter(|&&row| !is_at(row as usize, self.home(row as usize))));
         self.batch.append(points, &chosen);
         rows.extend(chosen);
         self.rows = rows;
