@@ -53,8 +53,8 @@ impl Column {
     }
 }
 
-/// Each run that is far longer than its neighbours, with the width that as many of the values
-/// beside it take up.
+/// Each run that is far longer than its neighbours, with three times the width that as many of the
+/// values beside it take up. Any narrower, and a clipped tail would make a bump of its own.
 fn spikes(sorted: &[f64], runs: &[&[f64]]) -> impl Iterator<Item = (f64, f64)> {
     let mut end = 0;
     runs.iter().enumerate().filter_map(move |(index, run)| {
@@ -71,10 +71,10 @@ fn spikes(sorted: &[f64], runs: &[&[f64]]) -> impl Iterator<Item = (f64, f64)> {
             &sorted[start.saturating_sub(reach)..start],
             &sorted[end..sorted.len().min(end + reach)],
         ];
-        // Twice the half-span, which one wild value cannot stretch.
+        // From the span of the middle half, which one wild value cannot stretch.
         let width = |side: &[f64]| {
             let quarter = side.len() / 4;
-            (side.len() >= 4).then(|| 2.0 * (side[side.len() - 1 - quarter] - side[quarter]))
+            (side.len() >= 4).then(|| 6.0 * (side[side.len() - 1 - quarter] - side[quarter]))
         };
         Some((run[0], sides.into_iter().filter_map(width).reduce(f64::min)?))
     })
@@ -100,7 +100,7 @@ mod tests {
     fn spreads_a_clipped_value_like_its_neighbours() {
         let column = measure((0..1000).map(|i| f64::from(i.min(950))));
         assert_eq!(column.spread(3.0), 0.0);
-        assert!((45.0..55.0).contains(&column.spread(950.0)));
+        assert!((135.0..165.0).contains(&column.spread(950.0)));
     }
 
     #[test]

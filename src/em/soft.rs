@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::family::{Family, Mixture, Shared, Tally, Totals};
 use crate::linalg::add_scaled;
+use crate::simd::{LANES, lanes_in};
 
 /// A weight below this, relative to the point's best, is dropped. Any sharing gives a valid bound.
 const NEGLIGIBLE: f32 = 2e-3;
@@ -28,7 +29,7 @@ impl Soft {
             (vec![0.0; atoms * atoms.saturating_sub(1) / 2], vec![0.0; atoms]);
         let (mut tally, mut entropy) = (Tally::new(&mixture.family, points, mixture.len()), 0.0);
         let information = |share: f32| f64::from(-share * share.ln());
-        let (mut masks, mut rivals) = (Vec::new(), vec![Vec::new(); crate::simd::LANES]);
+        let (mut masks, mut rivals) = (Vec::new(), vec![Vec::new(); LANES]);
         mixture.scan(points, |block, scores| {
             scores.above(NEGLIGIBLE, &mut masks);
             let (mut seen, mut contested) = (0, 0);
@@ -36,11 +37,8 @@ impl Soft {
                 .iter()
                 .for_each(|mask| (contested, seen) = (contested | seen & mask, seen | mask));
             for (atom, mask) in masks.iter().enumerate() {
-                let mut mask = mask & contested;
-                while mask != 0 {
-                    let lane = mask.trailing_zeros() as usize;
+                for lane in lanes_in(mask & contested) {
                     rivals[lane].push((atom, scores.atoms[atom][lane]));
-                    mask &= mask - 1;
                 }
             }
             for (lane, row) in block.enumerate() {

@@ -49,9 +49,10 @@ impl Groups {
 
     /// The leaders of all groups but the strays: outliers, too few to have a shape, beside
     /// clusters that are far larger.
-    pub fn substantial(&self, enough: usize) -> Vec<usize> {
+    pub fn substantial(&self, enough: impl Fn(usize) -> f64) -> Vec<usize> {
         let squares: f64 = self.sizes.iter().map(|size| size * size).sum();
-        let least = (SLIGHT * squares / self.sizes.iter().sum::<f64>()).min(enough as f64);
-        (0..self.sizes.len()).filter(|&leader| self.sizes[leader] >= least).collect()
+        let slight = SLIGHT * squares / self.sizes.iter().sum::<f64>();
+        let leaders = (0..self.sizes.len()).filter(|&leader| self.sizes[leader] > 0.0);
+        leaders.filter(|&leader| self.sizes[leader] >= slight.min(enough(leader))).collect()
     }
 }

@@ -212,7 +212,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(seeded(1000))]
+        #![proptest_config(crate::seeded(1000))]
 
         #[test]
         fn entries_add_up_in_any_order(

@@ -194,7 +194,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(seeded(2000))]
+        #![proptest_config(crate::seeded(2000))]
 
         #[test]
         fn no_damage_panics(bytes in damaged(npy("'<i2'", "True", "(3, 2)", &[7; 12]))) {

@@ -3,11 +3,8 @@
 use std::io::Write;
 
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
 
 use super::{Input, ReadOptions, Share, Source};
-
-pub(crate) use crate::seeded;
 
 /// What was read, in a form that can be compared.
 #[derive(Debug, PartialEq)]

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Chunk, Measure, State, draw_label};
+use super::{Chunk, Measure, State, draw_atoms};
 use crate::data::Points;
 use crate::family::{Family, Mixture, Tally, Totals};
 use crate::random::{Key, Stream};
@@ -64,7 +64,7 @@ fn draw_labels<F: Family>(
     let (mut atoms, mut tops) =
         (Vec::with_capacity(points.len()), Vec::with_capacity(points.len()));
     mixture.scan_observed(points, |block, scores| {
-        atoms.extend((0..block.len()).map(|lane| draw_label(scores, lane, rng) as u32));
+        atoms.extend(&draw_atoms(scores, block.len(), rng)[..block.len()]);
         tops.extend((0..block.len()).map(|lane| scores.base[lane] as f32 + scores.top[lane]));
     });
     (atoms, tops)

@@ -15,7 +15,7 @@ mod tests;
 pub use concentration::Concentration;
 pub use incomplete::impute_all;
 use measure::Measure;
-pub use relabel::draw_label;
+use relabel::draw_atoms;
 pub use skip::{Plan, Visits};
 pub use split_merge::Splitter;
 pub use state::{Chunk, State};

@@ -1,11 +1,13 @@
 //! The dense pass: every point draws a new label among the active atoms.
 
+use std::ops::Range;
+
 use rand::RngExt;
 
 use super::{Chunk, Measure, State};
 use crate::family::{Family, Tally, Totals};
-use crate::random::{Key, categorical};
-use crate::simd::Scores;
+use crate::random::{Key, Stream, categorical};
+use crate::simd::{LANES, Scores, lanes_in};
 
 /// Returns the number of points scored.
 pub fn all<F: Family>(state: &mut State<F>, measure: &Measure<F>, key: Key) -> usize {
@@ -13,12 +15,7 @@ pub fn all<F: Family>(state: &mut State<F>, measure: &Measure<F>, key: Key) -> u
         let rng = &mut key.with(index).stream();
         let mut tally = Tally::new(&measure.mixture.family, &chunk.points, measure.active.len());
         measure.mixture.scan(&chunk.points, |block, scores| {
-            for (lane, label) in chunk.labels[block.clone()].iter_mut().enumerate() {
-                let new = measure.slots[draw_label(scores, lane, rng)];
-                if new != *label && measure.active[*label as usize] {
-                    tally.relabel(label, new, block.start + lane);
-                }
-            }
+            relabel_block(&mut chunk.labels, block, scores, measure, &mut tally, rng);
         });
         tally.finish()
     };
@@ -30,18 +27,47 @@ pub fn all<F: Family>(state: &mut State<F>, measure: &Measure<F>, key: Key) -> u
     state.rows
 }
 
-/// An atom drawn in proportion to its weight for the point in `lane`.
+/// The Gibbs step for the points of `block`. One whose own atom is not active keeps its label.
+#[inline]
+pub fn relabel_block<F: Family>(
+    labels: &mut [u32],
+    block: Range<usize>,
+    scores: &Scores,
+    measure: &Measure<F>,
+    tally: &mut Tally<F>,
+    rng: &mut Stream,
+) {
+    let (atoms, mut movers) = (draw_atoms(scores, block.len(), rng), 0);
+    let labels = &mut labels[block.clone()];
+    for (lane, (&label, atom)) in labels.iter().zip(atoms).enumerate() {
+        movers |= u64::from(measure.slots[atom as usize] != label) << lane;
+    }
+    for lane in lanes_in(movers) {
+        if measure.active[labels[lane] as usize] {
+            tally.relabel(
+                &mut labels[lane],
+                measure.slots[atoms[lane] as usize],
+                block.start + lane,
+            );
+        }
+    }
+}
+
+/// For each of a block's first `points`, an atom drawn in proportion to its weight.
 ///
 /// Whether to leave the best atom is settled first, so that however unlikely the others are, the
 /// choice among them has a whole uniform to itself.
 #[inline]
-pub fn draw_label(scores: &Scores, lane: usize, rng: &mut impl RngExt) -> usize {
-    let (best, rest) = (scores.best(lane), f64::from(scores.rest[lane]));
-    if rng.random::<f64>() * (1.0 + rest) < rest {
-        draw_other(scores, lane, best, rng)
-    } else {
-        best
+pub fn draw_atoms(scores: &Scores, points: usize, rng: &mut impl RngExt) -> [u32; LANES] {
+    let (mut atoms, mut leavers) = (std::array::from_fn(|lane| scores.best(lane) as u32), 0);
+    for (lane, &rest) in scores.rest[..points].iter().enumerate() {
+        let rest = f64::from(rest);
+        leavers |= u64::from(rng.random::<f64>() * (1.0 + rest) < rest) << lane;
     }
+    for lane in lanes_in(leavers) {
+        atoms[lane] = draw_other(scores, lane, scores.best(lane), rng) as u32;
+    }
+    atoms
 }
 
 /// The weights of the point in `lane`, but with none for the atom `except`.
@@ -57,7 +83,7 @@ pub fn other_weights(
         .map(move |(atom, weight)| if atom == except { 0.0 } else { weight })
 }
 
-#[cold]
+#[inline]
 pub fn draw_other(scores: &Scores, lane: usize, except: usize, rng: &mut impl RngExt) -> usize {
     categorical(other_weights(scores, lane, except), rng)
 }

@@ -7,7 +7,7 @@
 use rand::RngExt;
 
 use super::proposal::Proposal;
-use super::{Chunk, State, draw_label};
+use super::{Chunk, State, draw_atoms};
 use crate::data::{Points, thin};
 use crate::em::{Halves, k_means};
 use crate::family::{Family, Matcher, Mixture, Shared, Stats, Totals};
@@ -166,21 +166,21 @@ impl Anchors {
             let members = chunk.points.select(&rows);
             let (mut log_chance, mut second) = (0.0, Vec::new());
             pair.scan(&members, |block, scores| {
+                let drawn = splitting.then(|| draw_atoms(scores, block.len(), rng));
                 for (lane, member) in block.enumerate() {
                     let row = rows[member];
-                    let side = self
-                        .places
-                        .iter()
-                        .position(|&place| place == (index, row))
-                        .unwrap_or_else(|| {
-                            let now = usize::from(chunk.labels[row as usize] == self.slots[1]);
-                            let side = if splitting { draw_label(scores, lane, rng) } else { now };
-                            let rest = f64::from(scores.rest[lane]);
-                            log_chance += (if side == scores.best(lane) { 1.0 } else { rest }
-                                / (1.0 + rest))
-                                .ln();
-                            side
-                        });
+                    let side =
+                        self.places.iter().position(|&place| place == (index, row)).unwrap_or_else(
+                            || {
+                                let now = usize::from(chunk.labels[row as usize] == self.slots[1]);
+                                let side = drawn.as_ref().map_or(now, |sides| sides[lane] as usize);
+                                let rest = f64::from(scores.rest[lane]);
+                                log_chance += (if side == scores.best(lane) { 1.0 } else { rest }
+                                    / (1.0 + rest))
+                                    .ln();
+                                side
+                            },
+                        );
                     second.extend((splitting && side == 1).then_some(member as u32));
                 }
             });

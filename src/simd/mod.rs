@@ -76,6 +76,16 @@ impl DerefMut for Lanes {
     }
 }
 
+/// The lanes whose bits are set in `mask`.
+#[inline]
+pub fn lanes_in(mut mask: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize)?;
+        mask &= mask - 1;
+        Some(lane)
+    })
+}
+
 /// The first lane of each tile of a block.
 #[inline(always)]
 fn tiles<S: Simd>() -> impl Iterator<Item = usize> {

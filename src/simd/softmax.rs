@@ -32,7 +32,8 @@ impl Scores {
 
     #[inline]
     pub fn best(&self, lane: usize) -> usize {
-        self.best[lane] as u32 as usize
+        // A whole number below 2²³ is the low bits of this sum; a cast would not vectorise.
+        ((self.best[lane] + 8_388_608.0).to_bits() & 0x7f_ffff) as usize
     }
 
     /// The log of the sum of the scores.

@@ -9,18 +9,28 @@ use crate::random::{Key, normal};
 
 /// Points drawn from each atom, to see which atoms share points.
 const PROBES: usize = 128;
-/// Two atoms can join only if they share this much of either one's points...
-const SHARING: f64 = 0.1;
-/// ...or if the broader has the other's mean within this many standard deviations...
+/// What two atoms need to join. Each may be a cluster in its own right, so the terms are strict...
+const WHOLES: Terms = Terms { sharing: 0.1, saddle: 0.85 };
+/// ...unless both are tiles of a shape that is not Gaussian. Tiles ripple where the data is flat,
+/// and each has many neighbours to share its points among.
+const TILES: Terms = Terms { sharing: 0.02, saddle: 0.5 };
+/// A tile keeps less than this share of its own points.
+const KEPT: f64 = 0.8;
+/// Atoms need share no points if the broader has the other's mean within this many deviations.
 const CONCENTRIC: f64 = 1.0;
-/// ...and if the density between them stays above this much of the lower bump's peak...
-const SADDLE: f64 = 0.85;
-/// ...less this many standard errors of the smaller bump's height.
+/// A saddle may be lower by this many standard errors of the smaller bump's height.
 const NOISE: f64 = 2.0;
 /// An atom covers the denser peaks that lie within this many of its standard deviations.
 const COVER: f64 = 2.5;
 /// A bump with less than this share of the points of the one that it covers is that one's tail.
 const TAIL: f64 = 0.1;
+
+struct Terms {
+    /// The least share of either one's points that the other claims.
+    sharing: f64,
+    /// The least density between them, as a share of the lower bump's peak.
+    saddle: f64,
+}
 
 pub fn group(mixture: &Mixture<Gaussian>, sizes: Vec<f64>) -> Grouping {
     let atoms = 0..mixture.len();
@@ -39,8 +49,13 @@ pub fn group(mixture: &Mixture<Gaussian>, sizes: Vec<f64>) -> Grouping {
             .collect()
     };
 
-    let cores: Vec<usize> =
-        groups.substantial(5.max(2 * mixture.family.shape.d)).into_iter().map(core).collect();
+    // The more diffuse a few far points are, the more it takes to make them a cluster.
+    let (d, peaks) = (mixture.family.shape.d as f64, mixture.atoms.iter().map(|atom| atom.peak));
+    let typical: f64 =
+        peaks.zip(&mixture.log_weights).map(|(peak, weight)| peak * weight.exp()).sum();
+    let variance = |atom: usize| (2.0 * (typical - mixture.atoms[atom].peak) / d).exp();
+    let enough = |leader| (2.0 * d).max(5.0) * variance(core(leader)).clamp(1.0, 16.0);
+    let cores: Vec<usize> = groups.substantial(enough).into_iter().map(core).collect();
     let stands_alone = |&core: &usize| match covered(core, &cores)[..] {
         [] => true,
         [size] => groups.sizes[groups.leaders[core]] >= TAIL * size,
@@ -72,8 +87,16 @@ fn is_within(mixture: &Mixture<Gaussian>, atom: usize, other: usize, reach: f64)
 /// Joins neighbours, from the highest saddle down.
 fn bumps(mixture: &Mixture<Gaussian>, mut groups: Groups) -> Groups {
     let sharing = sharing(mixture);
-    let is_near =
-        |a: usize, b: usize| sharing[a][b] >= SHARING || is_within(mixture, a, b, CONCENTRIC);
+    let is_tile = |a: usize| sharing[a][a] < KEPT;
+    let touch = |a: usize, b: usize| a != b && sharing[a][b].max(sharing[b][a]) >= TILES.sharing;
+    let tiles_by =
+        |a| (0..mixture.len()).filter(|&b| is_tile(a) && is_tile(b) && touch(a, b)).count();
+    let tiles_by: Vec<usize> = (0..mixture.len()).map(tiles_by).collect();
+    // Two alone are more likely clusters that overlap.
+    let terms = |a: usize, b: usize| if tiles_by[a] * tiles_by[b] > 1 { TILES } else { WHOLES };
+    let is_near = |a: usize, b: usize| {
+        sharing[a][b] >= terms(a, b).sharing || is_within(mixture, a, b, CONCENTRIC)
+    };
     let (mut heights, mut saddles) = (vec![f64::NEG_INFINITY; mixture.len()], Vec::new());
     for a in 0..mixture.len() {
         for b in (0..a).filter(|&b| is_near(a, b) || is_near(b, a)) {
@@ -86,10 +109,10 @@ fn bumps(mixture: &Mixture<Gaussian>, mut groups: Groups) -> Groups {
     }
     saddles.sort_by(|x, y| y.0.total_cmp(&x.0));
     for (saddle, a, b) in saddles {
-        let (a, b) = (groups.leaders[a], groups.leaders[b]);
+        let (least, a, b) = (terms(a, b).saddle, groups.leaders[a], groups.leaders[b]);
         let (low, high) = if heights[a] < heights[b] { (a, b) } else { (b, a) };
         let error = groups.sizes[a].min(groups.sizes[b]).sqrt().recip();
-        if saddle >= heights[low] + SADDLE.ln() - NOISE * error {
+        if saddle >= heights[low] + least.ln() - NOISE * error {
             groups.join(low, high);
         }
     }

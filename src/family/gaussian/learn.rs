@@ -172,8 +172,8 @@ pub fn narrowed(prior: &Gaussian, stats: &Stats) -> Option<Gaussian> {
     /// Nats of evidence: odds of 150 to 1.
     const CLEAR: f64 = 5.0;
     let halved = |prior: &Gaussian| {
-        let mut values = hyperparameters(prior);
-        values[1..].iter_mut().for_each(|variance| *variance /= 2.0);
+        // κ too, so that the prior on the mean stays as wide.
+        let values: Vec<f64> = hyperparameters(prior).iter().map(|value| value / 2.0).collect();
         let prior = with_hyperparameters(prior, dof_step(prior), &values)?;
         Some((prior.log_marginal(stats), prior))
     };

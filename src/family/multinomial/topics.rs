@@ -14,7 +14,7 @@ use crate::simd::vectorised;
 /// Documents are bursty if they repeat words this many times as often as their components would.
 const BURSTY: f64 = 1.5;
 /// Fewer documents than this may be outliers.
-const ENOUGH: usize = 5;
+const ENOUGH: f64 = 5.0;
 
 /// Over all tokens, the chance that another token of the same document is the same word. Common
 /// words count for less, since they repeat anyway.
@@ -42,7 +42,7 @@ pub fn group(mixture: &Mixture<Multinomial>, stats: &[Stats]) -> Grouping {
     if prior.repeats * tokens > BURSTY * expected {
         join_correlated(&mut groups, correlations(chances));
     }
-    let kept = groups.substantial(ENOUGH);
+    let kept = groups.substantial(|_| ENOUGH);
     let leaders = groups.leaders.iter().map(|leader| kept.contains(leader).then_some(*leader));
     Grouping::under(&leaders.collect::<Vec<_>>())
 }

@@ -88,7 +88,7 @@ fn a_cut_file_is_refused() {
 }
 
 proptest! {
-    #![proptest_config(seeded(3000))]
+    #![proptest_config(crate::seeded(3000))]
 
     #[test]
     fn no_damage_panics(bytes in damaged(birds(Compression::UNCOMPRESSED))) {

@@ -117,7 +117,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::io::tests::seeded(2000))]
+        #![proptest_config(crate::seeded(2000))]
 
         #[test]
         fn every_number_reads_back_exactly(value in proptest::num::f64::NORMAL) {

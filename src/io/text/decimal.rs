@@ -61,7 +61,7 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(crate::io::tests::seeded(20_000))]
+        #![proptest_config(crate::seeded(20_000))]
 
         #[test]
         fn it_gives_the_bits_that_the_standard_library_does(

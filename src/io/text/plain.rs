@@ -83,7 +83,7 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(crate::io::tests::seeded(5000))]
+        #![proptest_config(crate::seeded(5000))]
 
         #[test]
         fn a_plain_row_is_what_the_csv_reader_finds(

@@ -175,7 +175,7 @@ fn columns_and_rows_can_be_chosen() {
 }
 
 proptest! {
-    #![proptest_config(seeded(3000))]
+    #![proptest_config(crate::seeded(3000))]
 
     #[test]
     fn no_text_panics(text in "([0-9]|[0-9.,;\t \"\r\n#a-]|,|\n|NA|é){0,60}") {

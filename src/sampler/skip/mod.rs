@@ -12,7 +12,7 @@ pub use plan::REGULAR;
 pub use plan::{Plan, Visits};
 use rand::RngExt;
 
-use super::relabel::{draw_label, draw_other, other_weights};
+use super::relabel::{draw_other, other_weights, relabel_block};
 use super::{Chunk, Measure, State};
 use crate::data::Points;
 use crate::family::{Family, Tally, Totals};
@@ -50,19 +50,19 @@ fn visit<F: Family>(
     // Fetched in one go, these scattered labels wait for memory side by side.
     let mut batch_labels: Vec<u32> = visits.rows.iter().map(|&row| labels[row as usize]).collect();
     measure.mixture.scan(&visits.batch, |block, scores| {
-        for (lane, place) in block.enumerate() {
-            let row = visits.rows[place] as usize;
-            let label = &mut batch_labels[place];
-            let active = measure.active[*label as usize];
-            if place < visits.regulars {
-                let new = measure.slots[draw_label(scores, lane, rng)];
-                if active {
-                    tally.relabel(label, new, place);
-                }
-                continue;
-            }
+        let regulars = visits.regulars.saturating_sub(block.start).min(block.len());
+        relabel_block(
+            &mut batch_labels,
+            block.start..block.start + regulars,
+            scores,
+            measure,
+            &mut tally,
+            rng,
+        );
+        for (lane, place) in block.enumerate().skip(regulars) {
+            let (row, label) = (visits.rows[place] as usize, &mut batch_labels[place]);
             let home = homes[visits.home(row)];
-            if active {
+            if measure.active[*label as usize] {
                 let elsewhere = match home == scores.best(lane) {
                     true => f64::from(scores.rest[lane]),
                     false => other_weights(scores, lane, home).sum(),

@@ -4,7 +4,7 @@ use std::convert::Infallible;
 
 use super::*;
 use crate::family::Mixture;
-use crate::sampler::draw_label;
+use crate::sampler::draw_atoms;
 
 /// A stream of given numbers.
 struct Script(std::array::IntoIter<u64, 2>);
@@ -40,7 +40,9 @@ fn a_birth_of_one_in_a_billion_happens_at_that_rate() {
         let mixture = Mixture::new(&family, vec![atom.clone(); birth + 1], logarithms.collect());
         let mut rate = 0.0;
         mixture.scan(&points, |_, scores| {
-            let label = |numbers: [u64; 2]| draw_label(scores, 0, &mut Script(numbers.into_iter()));
+            let label = |numbers: [u64; 2]| {
+                draw_atoms(scores, 1, &mut Script(numbers.into_iter()))[0] as usize
+            };
             let leaves = share_passing(|first| label([first, 0]) != 0);
             rate = leaves * share_passing(|second| label([0, !second]) == birth);
         });
