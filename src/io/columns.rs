@@ -138,7 +138,7 @@ impl Chosen {
     }
 
     /// Completes the reading of `rows`, out of `total_rows`.
-    pub fn into_input(
+    pub fn input(
         &self,
         (data, missing): (Data<'static>, usize),
         rows: Range<usize>,

@@ -58,7 +58,7 @@ pub fn read(stream: Stream, options: &ReadOptions, share: Share) -> Outcome<Inpu
         refuse!("is cut short: its header promises {} entries, and {seen} follow", header.entries);
     }
     let counts = compress(entries, held.len(), chosen.places.len());
-    Ok(chosen.into_input((counts.into(), 0), held, header.rows))
+    Ok(chosen.input((counts.into(), 0), held, header.rows))
 }
 
 /// The lines that are neither blank nor comments, with their offsets.

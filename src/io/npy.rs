@@ -56,7 +56,7 @@ pub fn read(mut file: FileCursor, options: &ReadOptions, share: Share) -> Outcom
     let chosen = Chosen::new(options, columns, None, |_| None)?;
     let held = share(rows, chosen.places.len());
     let array = Array { file, rows, columns, by_column, foreign_byte_order };
-    Ok(chosen.into_input(read(&array, held.clone(), &chosen.places)?, held, rows))
+    Ok(chosen.input(read(&array, held.clone(), &chosen.places)?, held, rows))
 }
 
 /// The library allocates whatever length a header claims, and recurses on its brackets.

@@ -142,6 +142,7 @@ fn exp<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
     // Adding this rounds to a whole number, and leaves its biased exponent in the low bits.
     const ROUNDER: f32 = 12_582_912.0 + 127.0;
     // Minimax for the relative error of 2ᶠ on [−½, ½]; the constant term is exactly 1.
+    #[expect(clippy::approx_constant, reason = "fitted, and only close to ln 2")]
     const COEFFICIENTS: [f32; 5] =
         [1.3264742e-03, 9.671518e-03, 5.5507336e-02, 2.4022242e-01, 6.93147e-01];
     let x = x.max(S::f32s::splat(simd, -80.0));

@@ -15,7 +15,7 @@ const WHOLES: Terms = Terms { sharing: 0.1, saddle: 0.85 };
 /// and each has many neighbours to share its points among.
 const TILES: Terms = Terms { sharing: 0.02, saddle: 0.5 };
 /// A tile keeps less than this share of its own points.
-const KEPT: f64 = 0.8;
+const KEPT: f64 = 0.75;
 /// Atoms need share no points if the broader has the other's mean within this many deviations.
 const CONCENTRIC: f64 = 1.0;
 /// A saddle may be lower by this many standard errors of the smaller bump's height.
@@ -88,12 +88,7 @@ fn is_within(mixture: &Mixture<Gaussian>, atom: usize, other: usize, reach: f64)
 fn bumps(mixture: &Mixture<Gaussian>, mut groups: Groups) -> Groups {
     let sharing = sharing(mixture);
     let is_tile = |a: usize| sharing[a][a] < KEPT;
-    let touch = |a: usize, b: usize| a != b && sharing[a][b].max(sharing[b][a]) >= TILES.sharing;
-    let tiles_by =
-        |a| (0..mixture.len()).filter(|&b| is_tile(a) && is_tile(b) && touch(a, b)).count();
-    let tiles_by: Vec<usize> = (0..mixture.len()).map(tiles_by).collect();
-    // Two alone are more likely clusters that overlap.
-    let terms = |a: usize, b: usize| if tiles_by[a] * tiles_by[b] > 1 { TILES } else { WHOLES };
+    let terms = |a: usize, b: usize| if is_tile(a) && is_tile(b) { TILES } else { WHOLES };
     let is_near = |a: usize, b: usize| {
         sharing[a][b] >= terms(a, b).sharing || is_within(mixture, a, b, CONCENTRIC)
     };

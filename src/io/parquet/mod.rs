@@ -60,7 +60,7 @@ pub fn read(file: FileCursor, options: &ReadOptions, share: Share) -> Outcome<In
         let held = share(rows, chosen.places.len());
         let single = chosen.places.iter().all(|&at| columns[at].physical_type() == Type::FLOAT);
         let read = if single { Table::read::<f32> } else { Table::read::<f64> };
-        Ok(chosen.into_input(read(&table, held.clone(), &chosen.places)?, held, rows))
+        Ok(chosen.input(read(&table, held.clone(), &chosen.places)?, held, rows))
     })
 }
 

@@ -133,7 +133,7 @@ pub fn read(stream: Stream, options: &ReadOptions, share: Share) -> Outcome<Inpu
         missing = cells.iter().filter(|cell| cell.is_nan()).count();
         cells
     };
-    let mut input = chosen.into_input((cells.into(), missing), held, rows);
+    let mut input = chosen.input((cells.into(), missing), held, rows);
     input.notes.splice(..0, notes);
     Ok(input)
 }

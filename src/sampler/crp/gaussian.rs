@@ -42,9 +42,9 @@ impl Table {
             let new = (old * old + sign * square).max(1e-16 * old * old).sqrt();
             self.root[self.shape.on_diagonal(j)] = new;
             let (cosine, sine, secant) = (new / old, v[j] / old, old / new);
-            for i in j + 1..self.shape.block() {
-                self.root[i * d + j] = (self.root[i * d + j] + sign * sine * v[i]) * secant;
-                v[i] = cosine * v[i] - sine * self.root[i * d + j];
+            for (i, v) in v.iter_mut().enumerate().take(self.shape.block()).skip(j + 1) {
+                self.root[i * d + j] = (self.root[i * d + j] + sign * sine * *v) * secant;
+                *v = cosine * *v - sine * self.root[i * d + j];
             }
         }
     }
