@@ -154,7 +154,8 @@ fn the_manual_s_commands_run_and_it_lists_every_option_of_fit() {
         scratch.file(name, format!("wing,tail,mass\n{}", lines(&blobs(90))));
     }
     let manual = include_str!("../docs/cli.md");
-    for arguments in manual.lines().filter_map(|line| line.strip_prefix("stickbreak ")) {
+    let lines = manual.lines().chain(include_str!("../README.md").lines());
+    for arguments in lines.filter_map(|line| line.strip_prefix("stickbreak ")) {
         scratch.run(arguments);
     }
     let (manual, help) =

@@ -115,6 +115,8 @@ fn the_learned_prior_can_be_fixed_and_a_bad_field_is_named() {
     use serde_json::json;
     let data = Data::from(mixture(3, 8.0, 0).sample::<f64>(300, 0).unwrap().0);
     let with = |prior| fit(&data, &Settings { prior, sweeps: Some(20), ..Settings::default() });
+    let example = include_str!("../docs/model.md").lines().find(|line| line.starts_with('{'));
+    assert!(with(Some(serde_json::from_str(example.unwrap()).unwrap())).is_ok());
     let learned = with(None).unwrap().summary.prior;
     assert_eq!(with(Some(learned.clone())).unwrap().summary.clusters, 3);
     for (field, value) in [
