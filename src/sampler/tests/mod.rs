@@ -93,6 +93,16 @@ impl<F: Collapsed> Trial<F> {
             }
             _ => drop(self.sampler.sweep(&mut self.state, index, rng)),
         }
+        let Some(Plan { listed_for: Some(slots), .. }) = &self.state.plan else { return };
+        for chunk in &self.state.chunks.local {
+            let kept = chunk.visits.as_ref().unwrap();
+            let mut fresh = kept.clone();
+            fresh.list_away(&chunk.labels, slots);
+            assert!(
+                fresh.away.iter().all(|row| kept.away.contains(row)),
+                "a point away is unlisted"
+            );
+        }
     }
 
     /// The labels, numbered in order of first appearance.
