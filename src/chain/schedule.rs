@@ -12,7 +12,7 @@ const FIRST_KEPT: (usize, usize) = (64, 512);
 const MOST_KEPT: usize = 32_768;
 /// Work per chain, in nominal nanoseconds of one core.
 const FIRST_WORK: f64 = 4e7;
-const MOST_WORK: f64 = 4e9;
+const MOST_WORK: f64 = 2e9;
 /// Chains with no prospect of converging stop at this share of the cap.
 const PATIENCE: usize = 8;
 /// Snapshots per chain: as many as fit in `SNAPSHOT_NUMBERS`, within these limits.

@@ -62,10 +62,6 @@ impl Dense {
         self.missing.extend(columns);
         self.missing_ends.push(self.missing.len() as u32);
     }
-
-    fn missing_of_row(&self, row: u32) -> Option<&[u32]> {
-        self.incomplete.binary_search(&row).ok().map(|index| self.missing(index))
-    }
 }
 
 impl Points for Dense {
@@ -97,8 +93,18 @@ impl Points for Dense {
             }
             to += rows.len();
         }
+        let mut index = 0;
         for (to, &row) in (start..).zip(rows).take_while(|_| !from.incomplete.is_empty()) {
-            from.missing_of_row(row).into_iter().for_each(|columns| self.mark_missing(to, columns));
+            // Rows mostly come in order, which saves the search.
+            let is_next = from.incomplete.get(index).is_some_and(|&next| next >= row)
+                && (index == 0 || from.incomplete[index - 1] < row);
+            if !is_next {
+                index = from.incomplete.partition_point(|&other| other < row);
+            }
+            if from.incomplete.get(index) == Some(&row) {
+                self.mark_missing(to, from.missing(index));
+                index += 1;
+            }
         }
     }
 
@@ -116,6 +122,8 @@ impl Points for Dense {
 
     #[inline]
     fn is_blank(&self, row: usize) -> bool {
-        self.missing_of_row(row as u32).is_some_and(|missing| missing.len() == self.columns)
+        self.incomplete
+            .binary_search(&(row as u32))
+            .is_ok_and(|index| self.missing(index).len() == self.columns)
     }
 }

@@ -23,6 +23,8 @@ pub struct Convergence {
     shortfalls: Vec<String>,
     /// Whether the chains are in one mode, so that their draws may be pooled.
     pub agree: bool,
+    /// Whether nothing falls short about the clusters themselves.
+    same_clusters: bool,
 }
 
 impl Convergence {
@@ -44,6 +46,7 @@ impl Convergence {
 
     /// Also judges the reported clusters.
     pub fn add_clusters<F: Family>(&mut self, chains: &[Chain<F>], consensus: &Consensus<F>) {
+        let earlier = self.shortfalls.len();
         let (grouping, len) = (&consensus.grouping, consensus.components.len());
         let sizes =
             grouping.totals(&consensus.components.iter().map(Stats::count).collect::<Vec<_>>());
@@ -83,6 +86,7 @@ impl Convergence {
                 self.agree = false;
             }
         }
+        self.same_clusters = self.shortfalls.len() == earlier && !matters && chains.len() > 1;
     }
 
     /// Adds the traced quantities. Spare atoms dominate them, so they decide nothing.
@@ -133,20 +137,23 @@ impl Convergence {
     }
 
     pub fn verdict(&self, chains: usize, chains_used: &[usize]) -> String {
-        match (self.holds(), chains_used) {
-            (true, _) if chains == 1 => "Converged, as far as one chain can show.".into(),
-            (true, _) => format!(
-                "Converged: all {chains} chains agree, and the clusters are well estimated."
-            ),
+        let next = match (self.holds(), chains_used) {
+            (true, _) if chains == 1 => return "Converged, as far as one chain can show.".into(),
+            (true, _) => {
+                return format!(
+                    "Converged: all {chains} chains agree, and the clusters are well estimated."
+                );
+            }
             (false, [best]) if chains > 1 => {
-                format!(
-                    "Not converged: {}. The result is that of the best chain, {best}, alone.",
-                    self.shortfalls.join("; ")
-                )
+                format!("The result is that of the best chain, {best}, alone.")
             }
-            (false, _) => {
-                format!("Not converged: {}. More sweeps may settle it.", self.shortfalls.join("; "))
-            }
-        }
+            (false, _) => "More sweeps may settle it.".into(),
+        };
+        let though = if self.same_clusters {
+            " Every chain has these clusters, at these sizes."
+        } else {
+            ""
+        };
+        format!("Not converged: {}.{though} {next}", self.shortfalls.join("; "))
     }
 }
