@@ -4,6 +4,7 @@ use ndarray::{Array2, Axis, concatenate, s};
 use rand::{RngExt, SeedableRng};
 use rand_distr::{Exp1, StandardNormal, StudentT};
 use rand_xoshiro::Xoshiro256PlusPlus;
+use stickbreak::io::{ReadOptions, Source};
 use stickbreak::{Fit, Likelihood, Settings, adjusted_rand, fit};
 
 fn stream() -> Xoshiro256PlusPlus {
@@ -132,4 +133,16 @@ fn bursty_documents_are_joined_into_their_topics() {
     let fit =
         assert_found(&counts, 900, &Settings { family, sweeps: Some(32), ..Settings::default() });
     assert!(fit.summary.clusters == 3 && fit.summary.components > 6);
+}
+
+#[test]
+fn a_cluster_with_slight_evidence_is_kept_if_every_chain_has_it() {
+    let iris = Source::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/iris.csv"));
+    let data = iris.read(&ReadOptions::default()).unwrap().data;
+    let species: Vec<_> = (0..150).map(|row| row / 50).collect();
+    for seed in 0..6 {
+        let fit =
+            fit(&data, &Settings { seed, sweeps: Some(1000), ..Settings::default() }).unwrap();
+        assert!(adjusted_rand(&fit.labels.cluster, &species).unwrap() > 0.85, "seed {seed}");
+    }
 }

@@ -14,7 +14,7 @@ const MOST_KEPT: usize = 32_768;
 const FIRST_WORK: f64 = 4e7;
 const MOST_WORK: f64 = 2e9;
 /// Chains with no prospect of converging stop at this share of the cap.
-const PATIENCE: usize = 8;
+const PATIENCE: usize = 4;
 /// Snapshots per chain: as many as fit in `SNAPSHOT_NUMBERS`, within these limits.
 const SNAPSHOTS: (usize, usize) = (4, 64);
 const SNAPSHOT_NUMBERS: usize = 1 << 21;

@@ -7,9 +7,9 @@ use crate::parallel;
 /// A way to do with one atom fewer.
 #[derive(Clone, Copy)]
 pub struct Cut {
-    atom: usize,
+    pub atom: usize,
     /// The atom that takes most of its points: all of them, if this is a `merge`.
-    heir: usize,
+    pub heir: usize,
     merge: bool,
     /// What the score gains before any EM step.
     pub gain: f64,

@@ -11,7 +11,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub use gaussian::Gaussian;
-pub use grouping::Grouping;
+pub use grouping::{Grouping, SLIGHT};
 pub use mixture::{Matcher, Mixture};
 pub use multinomial::Multinomial;
 use statrs::function::gamma::ln_gamma;

@@ -1,13 +1,18 @@
 //! One mixture out of many draws: which components last, and their average.
 
+use std::cell::LazyCell;
+
 use crate::chain::Chain;
-use crate::em::Candidate;
-use crate::family::{Family, Grouping, Matcher, Mixture, Stats};
+use crate::em::{Candidate, Cut};
+use crate::family::{Family, Grouping, Matcher, Mixture, SLIGHT, Stats};
 use crate::parallel;
 use crate::progress::Monitor;
 
-/// A component is reported only if the evidence for it is at least this many nats: odds of 150 to 1.
+/// A component is reported if the evidence for it is at least this many nats, odds of 150 to 1...
 const EVIDENCE: f64 = 5.0;
+/// ...or if there is any, it is no slight share of the points, and this share of every chain's
+/// draws have it.
+const STEADY: f64 = 0.8;
 const MOST_ROUNDS: usize = 30;
 
 pub struct Consensus<'a, F: Family> {
@@ -47,7 +52,7 @@ impl<'a, F: Family> Consensus<'a, F> {
         contenders.sort_by(|&a, &b| mean_log_joint(b).total_cmp(&mean_log_joint(a)));
         contenders.truncate(if agree { 1 } else { chains.len() });
         let world = chains[0].state.chunks.world();
-        let pruned = world.each(contenders, |chain| (chain, pruned(&chains[chain], monitor)));
+        let pruned = world.each(contenders, |chain| (chain, pruned(chains, chain, monitor)));
         let (best, Candidate { mut family, stats: mut components, .. }) =
             pruned.into_iter().max_by(|a, b| a.1.score().total_cmp(&b.1.score())).expect("a chain");
         let chains_used = if agree { (0..chains.len()).collect() } else { vec![best] };
@@ -91,8 +96,8 @@ impl<'a, F: Family> Consensus<'a, F> {
 
 /// A chain's last draw, without the spare atoms that every draw holds. Size cannot tell those from
 /// a rare cluster, but the evidence of all the points can.
-fn pruned<F: Family>(chain: &Chain<F>, monitor: &Monitor) -> Candidate<F> {
-    let (state, points) = (&chain.state, chain.state.points());
+fn pruned<F: Family>(chains: &[Chain<F>], chain: usize, monitor: &Monitor) -> Candidate<F> {
+    let (state, points) = (&chains[chain].state, chains[chain].state.points());
     let mut candidate =
         Candidate::new(state.family.clone(), state.alpha.value.min(1.0), state.occupied_stats());
     for _ in 0..MOST_ROUNDS {
@@ -100,13 +105,30 @@ fn pruned<F: Family>(chain: &Chain<F>, monitor: &Monitor) -> Candidate<F> {
         cuts.retain(|cut| cut.gain > -EVIDENCE);
         // The weakest go first: without them, the evidence for their neighbours grows.
         let sure = cuts.partition_point(|cut| cut.gain > 0.0);
-        cuts.truncate(if sure > 0 { sure } else { cuts.len() });
+        if sure > 0 {
+            cuts.truncate(sure);
+        } else {
+            let steady = LazyCell::new(|| steady(chains, &candidate));
+            let is_slight = |cut: &Cut| cut.size < SLIGHT * state.rows as f64;
+            cuts.retain(|cut| is_slight(cut) || !(steady[cut.atom] && steady[cut.heir]));
+        }
         if cuts.is_empty() || monitor.is_stopped() {
             break;
         }
         candidate.cut(&cuts);
     }
     candidate
+}
+
+/// Whether each of `candidate`'s atoms is in nearly all the draws of every chain.
+fn steady<F: Family>(chains: &[Chain<F>], candidate: &Candidate<F>) -> Vec<bool> {
+    let sizes: Vec<f64> = candidate.stats.iter().map(Stats::count).collect();
+    let mut steady = vec![true; sizes.len()];
+    for draws in matched(chains, &candidate.mixture()).chunk_by(|a, b| a.chain == b.chain) {
+        let shares = presence(&sizes, draws.iter().map(|draw| draw.counts(sizes.len())));
+        steady.iter_mut().zip(shares).for_each(|(steady, share)| *steady &= share >= STEADY);
+    }
+    steady
 }
 
 fn matched<'a, F: Family>(chains: &'a [Chain<F>], mixture: &Mixture<F>) -> Vec<Draw<'a>> {
