@@ -49,7 +49,7 @@ impl<F: Family> Splitter<F> {
         Self { pool, places, sample_rows }
     }
 
-    /// How many moves to propose before a sweep: about as many as take a third of its time.
+    /// How many moves to propose before a sweep. On large data they take a third of its time.
     pub fn proposals(&self, state: &State<F>, sweep: usize) -> usize {
         match state.plan {
             _ if self.places.len() < 2 => 0,

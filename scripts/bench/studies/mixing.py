@@ -16,6 +16,8 @@ with warnings.catch_warnings():
     import arviz
 
 QUANTITIES = ("log_joint", "largest_share")
+# Where spare atoms last long, one chain's estimate is off by a factor of ten either way.
+CHAINS = 4
 SAMPLERS = (DEFAULT, DENSE_SAMPLER, REFERENCE)
 # Each sampler's draws: what a few seconds buy. The reference can only afford the small workload.
 SWEEPS = {
@@ -32,9 +34,12 @@ def measure(lab: Lab) -> pd.DataFrame:
         data = lab.simulate(WORKLOADS[name])
         for sampler, length in zip(SAMPLERS, lengths, strict=False):
             sweeps = 100 if lab.quick else length
-            trace = fit(lab.binary, data, *sampler.options, *one_chain(sweeps, burn_in=20)).trace
-            seconds = trace["seconds"].diff().mean() * sweeps
-            samples = min(effective_samples(trace[quantity]) for quantity in QUANTITIES)
+            options = (*sampler.options, *one_chain(sweeps, burn_in=20))
+            seconds = samples = 0.0
+            for seed in range(1 if lab.quick else CHAINS):
+                trace = fit(lab.binary, data, *options, "--seed", seed).trace
+                seconds += trace["seconds"].diff().mean() * sweeps
+                samples += min(effective_samples(trace[quantity]) for quantity in QUANTITIES)
             rows.append(
                 {
                     "workload": name,

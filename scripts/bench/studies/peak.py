@@ -25,9 +25,10 @@ def measure(lab: Lab) -> pd.DataFrame:
 
 
 def gigaflops(folder: Path) -> tuple[str, float]:
-    """A bench's name and speed. It counts its floating-point operations as elements."""
+    """A bench's name and best speed. It counts its floating-point operations as elements."""
     bench = json.loads((folder / "benchmark.json").read_bytes())
-    nanoseconds = json.loads((folder / "estimates.json").read_bytes())["median"]["point_estimate"]
+    sample = json.loads((folder / "sample.json").read_bytes())
+    nanoseconds = min(t / n for t, n in zip(sample["times"], sample["iters"], strict=True))
     return bench["full_id"], bench["throughput"]["Elements"] / nanoseconds
 
 

@@ -17,7 +17,9 @@ PROJECTED_THREADS = 2 ** np.arange(7)
 def measure(lab: Lab) -> pd.DataFrame:
     def sweep(workload: Workload, threads: int) -> float:
         data = lab.simulate(workload)
-        return lab.median(sweep_seconds, lab.binary, data, *DENSE, "--threads", threads)
+        # The best run: a busy neighbour on one core would pass for a serial share.
+        runs = range(1 if lab.quick else 9)
+        return min(sweep_seconds(lab.binary, data, *DENSE, "--threads", threads) for _ in runs)
 
     whole, cores = sweep(MAIN, 1), core_counts()[-1]
     # Whatever a sweep of a few rows costs is counted as serial.

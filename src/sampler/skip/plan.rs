@@ -17,8 +17,9 @@ const LAST_LEVEL: u8 = 10;
 const FEWEST_VISITS: usize = 512;
 /// The share of the points, those that fit worst, that are regulars because new atoms start at them.
 const WORST_SHARE: usize = 512;
-/// Skipping does not pay if more of the points than this are regulars.
-const MOST_REGULARS: f64 = 0.25;
+/// Skipping does not pay if more of the points than this are regulars: it saves little time, and
+/// every chain holds a copy of them.
+const MOST_REGULARS: f64 = 0.125;
 
 /// The atoms that a chain had settled on when it planned its visits.
 #[derive(Clone, Serialize, Deserialize)]
