@@ -6,7 +6,7 @@ use ndarray::{ArrayBase, Ix2};
 use num_traits::AsPrimitive;
 use sprs::{CsMatBase, SpIndex};
 
-use super::Values;
+use super::values::{Matrix, Values};
 use crate::error::{Error, Result};
 
 /// Word counts: one row per document, in compressed sparse row form.
@@ -59,7 +59,7 @@ where
 impl Data<'_> {
     /// Puts one-column tables side by side without copying them, as a data frame holds its own.
     pub fn from_columns(columns: Vec<Self>) -> Result<Self> {
-        let total_rows = columns.first().map_or(0, Data::rows);
+        let total_rows = columns.shape().0;
         if columns.iter().any(|column| column.shape() != (total_rows, 1)) {
             return Err(Error::Invalid(format!("each column must have {total_rows} cells")));
         }

@@ -169,18 +169,14 @@ impl Anchors {
                 let drawn = splitting.then(|| draw_atoms(scores, block.len(), rng));
                 for (lane, member) in block.enumerate() {
                     let row = rows[member];
-                    let side =
-                        self.places.iter().position(|&place| place == (index, row)).unwrap_or_else(
-                            || {
-                                let now = usize::from(chunk.labels[row as usize] == self.slots[1]);
-                                let side = drawn.as_ref().map_or(now, |sides| sides[lane] as usize);
-                                let rest = f64::from(scores.rest[lane]);
-                                log_chance += (if side == scores.best(lane) { 1.0 } else { rest }
-                                    / (1.0 + rest))
-                                    .ln();
-                                side
-                            },
-                        );
+                    let anchor = self.places.iter().position(|&place| place == (index, row));
+                    let now = usize::from(chunk.labels[row as usize] == self.slots[1]);
+                    let side = anchor.unwrap_or(drawn.as_ref().map_or(now, |s| s[lane] as usize));
+                    if anchor.is_none() {
+                        let rest = f64::from(scores.rest[lane]);
+                        let weight = if side == scores.best(lane) { 1.0 } else { rest };
+                        log_chance += (weight / (1.0 + rest)).ln();
+                    }
                     second.extend((splitting && side == 1).then_some(member as u32));
                 }
             });

@@ -171,13 +171,16 @@ pub fn tune(prior: &mut Gaussian, occupied: &[Stats]) {
 pub fn narrowed(prior: &Gaussian, stats: &Stats) -> Option<Gaussian> {
     /// Nats of evidence: odds of 150 to 1.
     const CLEAR: f64 = 5.0;
+    if !prior.learned {
+        return None;
+    }
     let halved = |prior: &Gaussian| {
         // κ too, so that the prior on the mean stays as wide.
         let values: Vec<f64> = hyperparameters(prior).iter().map(|value| value / 2.0).collect();
         let prior = with_hyperparameters(prior, dof_step(prior), &values)?;
         Some((prior.log_marginal(stats), prior))
     };
-    let mut best = prior.learned.then(|| halved(prior))??;
+    let mut best = halved(prior)?;
     while let Some(next) = halved(&best.1).filter(|next| next.0 > best.0) {
         best = next;
     }

@@ -171,10 +171,13 @@ impl Family for Gaussian {
     }
 
     fn rough(&self) -> Self {
-        let mut rough = Self { shape: Shape { full: false, ..self.shape }, ..self.clone() };
-        let diagonal = (0..self.shape.d).map(|i| self.scale[self.shape.on_diagonal(i)]);
-        rough.scale = diagonal.collect();
-        rough
+        Self {
+            shape: Shape { full: false, ..self.shape },
+            scale: (0..self.shape.d).map(|i| self.scale[self.shape.on_diagonal(i)]).collect(),
+            mean: self.mean.clone(),
+            units: self.units.clone(),
+            ..*self
+        }
     }
 
     fn natural(&self, atom: &Atom) -> Vec<f64> {
